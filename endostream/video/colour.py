@@ -1,0 +1,149 @@
+"""Between PyAV frames and RGB arrays, with the right matrix and range.
+
+Left alone, PyAV takes untagged HD video for BT.601, and converts RGB as BT.601 whatever the
+stream's tag. It also retags a frame while converting it, so one thread handles a frame at a time.
+"""
+
+import threading
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+import cv2
+import numpy as np
+from av import VideoFormat, VideoFrame
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+Matrix = Literal["bt601", "bt709", "bt2020", "fcc", "smpte240m"]
+Range = Literal["limited", "full"]
+
+# Tags are the matrix coefficients of ITU-T H.273; swscale numbers the matrices differently.
+_MATRICES: dict[Matrix, tuple[tuple[int, ...], Colorspace]] = {
+    "bt709": ((1,), Colorspace.ITU709),
+    "fcc": ((4,), Colorspace.FCC),
+    "bt601": ((6, 5), Colorspace.ITU601),
+    "smpte240m": ((7,), Colorspace.SMPTE240M),
+    "bt2020": ((9, 10), Colorspace.BT2020),
+}
+_RANGES = {"limited": ColorRange.MPEG, "full": ColorRange.JPEG}
+
+# Moving samples to planes is exact, and lets swscale take a path that is five times as fast.
+PLANAR_TWINS = {
+    "yuyv422": "yuv422p",
+    "uyvy422": "yuv422p",
+    "yvyu422": "yuv422p",
+    "nv16": "yuv422p",
+    "nv12": "yuv420p",
+    "nv21": "yuv420p",
+}
+
+
+@dataclass(frozen=True)
+class Colour:
+    """How YUV samples stand for RGB. What is None is taken from the frame."""
+
+    matrix: Matrix | None = None
+    range: Range | None = None
+
+    def of(self, frame: VideoFrame) -> tuple[Matrix, Range]:
+        """These overrides, else the frame's tags, else what players assume."""
+        return self.matrix or _matrix_of(frame), self.range or _range_of(frame)
+
+
+AS_TAGGED = Colour()
+
+
+def to_rgb(frame: VideoFrame, colour: Colour = AS_TAGGED, *, deep: bool = False) -> np.ndarray:
+    """H×W×3 uint8; with `deep`, uint16 where the frame has more than 8 bits."""
+    tags = {}
+    if not holds_rgb(frame.format):
+        matrix, levels = colour.of(frame)
+        tags = {"src_colorspace": _MATRICES[matrix][1], "src_color_range": _RANGES[levels]}
+        frame = reformat(frame, PLANAR_TWINS.get(frame.format.name, frame.format.name))
+    if deep and bit_depth(frame.format) > 8:
+        # swscale's packed 16-bit RGB is garbage for odd widths and for 4:4:4.
+        green, blue, red = planes(reformat(frame, "gbrp16le", **tags))
+        return cv2.merge((red, green, blue))
+    return np.ascontiguousarray(reformat(frame, "rgb24", **tags).to_ndarray())
+
+
+def from_rgb(
+    image: np.ndarray, pixel_format: str = "yuv420p", colour: Colour = AS_TAGGED
+) -> VideoFrame:
+    """A tagged frame. By default it has limited range and the matrix usual for its size."""
+    layout = "rgb24" if image.dtype == np.uint8 else "rgb48le"
+    frame = VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), layout)
+    return convert(frame, pixel_format, colour)
+
+
+def convert(frame: VideoFrame, pixel_format: str, colour: Colour = AS_TAGGED) -> VideoFrame:
+    """The frame in another format. RGB becomes YUV of `colour`; YUV keeps its own."""
+    if not holds_rgb(frame.format) or holds_rgb(VideoFormat(pixel_format)):
+        return reformat(frame, pixel_format)
+    matrix = _MATRICES[colour.matrix or _usual_matrix(frame)][1]
+    levels = _RANGES[colour.range or _usual_range(pixel_format)]
+    return reformat(frame, pixel_format, dst_colorspace=matrix, dst_color_range=levels)
+
+
+def tag(frame: VideoFrame, colour: Colour = AS_TAGGED) -> None:
+    """Write on a YUV frame how `to_rgb` reads it, so that an encoder passes that on."""
+    if not holds_rgb(frame.format):
+        matrix, levels = colour.of(frame)
+        if frame.colorspace not in _MATRICES[matrix][0]:
+            frame.colorspace = _MATRICES[matrix][0][0]
+        frame.color_range = _RANGES[levels]
+
+
+def planes(frame: VideoFrame) -> list[np.ndarray]:
+    """Views of a planar, little-endian frame's samples."""
+    sample = np.uint8 if bit_depth(frame.format) <= 8 else np.uint16
+    padded = [np.frombuffer(cast(bytes, plane), sample) for plane in frame.planes]
+    return [
+        samples.reshape(plane.height, -1)[:, : plane.width]
+        for samples, plane in zip(padded, frame.planes, strict=True)
+    ]
+
+
+def bit_depth(layout: VideoFormat) -> int:
+    return max(component.bits for component in layout.components)
+
+
+def holds_rgb(layout: VideoFormat) -> bool:
+    return layout.is_rgb or layout.has_palette
+
+
+def _matrix_of(frame: VideoFrame) -> Matrix:
+    tagged = (name for name, (tags, _) in _MATRICES.items() if frame.colorspace in tags)
+    return next(tagged, _usual_matrix(frame))
+
+
+def _usual_matrix(frame: VideoFrame) -> Matrix:
+    return "bt709" if frame.width >= 1280 or frame.height > 576 else "bt601"
+
+
+def _range_of(frame: VideoFrame) -> Range:
+    if frame.color_range == ColorRange.UNSPECIFIED:
+        return _usual_range(frame.format.name)
+    return "full" if frame.color_range == ColorRange.JPEG else "limited"
+
+
+def _usual_range(pixel_format: str) -> Range:
+    return "full" if pixel_format.startswith(("yuvj", "gray")) else "limited"
+
+
+class _Reformatters(threading.local):
+    """Setting one up costs more than a conversion, so each thread keeps one per job."""
+
+    def __init__(self) -> None:
+        self.by_job: dict[tuple[str, str], VideoReformatter] = {}
+
+
+_reformatters = _Reformatters()
+
+
+def reformat(frame: VideoFrame, pixel_format: str, **options: Any) -> VideoFrame:
+    """`VideoFrame.reformat`, on the calling thread and without setting swscale up anew."""
+    if pixel_format == frame.format.name and not options:
+        return frame
+    job = frame.format.name, pixel_format
+    reformatter = _reformatters.by_job.setdefault(job, VideoReformatter())
+    return reformatter.reformat(frame, format=pixel_format, threads=1, **options)

@@ -1,0 +1,184 @@
+"""A video stream that keeps its frames' times, colour tags, bit depth, aspect and rotation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, cast
+
+import av
+import numpy as np
+from av.codec.context import Flags
+from av.container import OutputContainer
+from av.video.frame import PictureType
+
+from endostream.errors import EndostreamError
+from endostream.video.colour import PLANAR_TWINS, bit_depth, convert, holds_rgb, reformat
+
+# "live" holds no frame back and costs little; "high" is visually lossless.
+Quality = Literal["live", "high", "lossless"]
+
+_X264_LOSSLESS = {"preset": "ultrafast", "qp": "0"}
+_VP9 = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+_FFV1 = {"level": "3", "g": "1"}
+_OPTIONS: dict[Quality, dict[str, dict[str, str]]] = {
+    "live": {"libx264": {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", "g": "30"}},
+    "high": {
+        "libx264": {"preset": "superfast", "crf": "14", "g": "60"},
+        "libx265": {"preset": "superfast", "crf": "14", "x265-params": "log-level=none:keyint=60"},
+        "libvpx-vp9": {**_VP9, "crf": "12", "g": "60"},
+        "ffv1": _FFV1,
+    },
+    "lossless": {
+        "libx264": _X264_LOSSLESS,
+        "libx264rgb": _X264_LOSSLESS,
+        "libvpx-vp9": {**_VP9, "lossless": "1"},
+        "ffv1": _FFV1,
+    },
+}
+# These muxers cannot say what they hold, or accept more than can be read back.
+_ONLY = {
+    "mpegts": ("libx264", "libx264rgb", "libx265"),
+    "mpeg": ("libx264", "libx264rgb"),
+    "mxf": ("libx264", "ffv1"),
+    "avi": ("libx264", "libx264rgb", "ffv1"),
+    "asf": ("libx264", "libx264rgb", "ffv1"),
+}
+_WITHOUT_PRESENTATION_TIMES = ("avi", "asf", "mpeg", "mxf")
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """What a player needs to know besides the frames."""
+
+    time_base: Fraction = Fraction(1, 90_000)
+    rate: Fraction = Fraction(30)  # a hint: each frame has its own time
+    aspect: Fraction | None = None  # of a pixel
+    display_matrix: tuple[int, ...] | None = None
+    interlaced: bool = False
+    top_first: bool = True
+
+
+PLAIN = Presentation()
+
+
+class Encoder:
+    """Adds a stream for frames like `first`. Use `colour.from_rgb` or `colour.tag` to tag them."""
+
+    def __init__(
+        self,
+        container: OutputContainer,
+        first: av.VideoFrame,
+        quality: Quality = "high",
+        presentation: Presentation = PLAIN,
+    ) -> None:
+        codec, self._format = _choose(container.format.name, first, quality, presentation)
+        self._container = container
+        self._time_base = presentation.time_base
+        self._last_pts: int | None = None
+        self._durations: dict[int | None, int] = {}
+        stream = container.add_stream(codec, presentation.rate, dict(_OPTIONS[quality][codec]))
+        self.stream = cast(av.VideoStream, stream)
+        self._describe(convert(first, self._format), presentation)
+
+    def write(self, frame: av.VideoFrame, time: float | Fraction | None = None) -> None:
+        """Encode a frame at `time` seconds, or else at its own. Another size is scaled to fit."""
+        if time is None:
+            time = (frame.pts or 0) * (frame.time_base or self._time_base)
+        duration = round(frame.duration * (frame.time_base or 0) / self._time_base)
+        frame = self._fitted(frame)
+        pts = round(time / self._time_base)
+        self._last_pts = pts if self._last_pts is None else max(pts, self._last_pts + 1)
+        frame.pts, frame.time_base = self._last_pts, self._time_base
+        frame.pict_type = PictureType.NONE  # or the encoder copies the source's frame types
+        self._durations[frame.pts] = duration
+        self._mux(self.stream.encode(frame))
+
+    def flush(self) -> None:
+        """Write the frames that the encoder still holds. Call it before closing the container."""
+        self._mux(self.stream.encode(None))
+
+    def _mux(self, packets: list[av.Packet]) -> None:
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts, 0)
+            self._container.mux(packet)
+
+    def _fitted(self, frame: av.VideoFrame) -> av.VideoFrame:
+        frame, context = convert(frame, self._format), self.stream.codec_context
+        if (frame.width, frame.height) == (context.width, context.height):
+            return frame
+        return reformat(frame, self._format, width=context.width, height=context.height)
+
+    def _describe(self, frame: av.VideoFrame, presentation: Presentation) -> None:
+        context = self.stream.codec_context
+        context.width, context.height, context.pix_fmt = frame.width, frame.height, self._format
+        context.time_base = self.stream.time_base = presentation.time_base
+        context.colorspace = 0 if frame.format.is_rgb else frame.colorspace
+        context.color_range = frame.color_range
+        context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
+        context.thread_type = "AUTO"
+        self.stream.set_display_matrix(presentation.display_matrix)
+        if presentation.aspect:
+            context.sample_aspect_ratio = presentation.aspect
+        if presentation.interlaced:
+            context.flags |= Flags.interlaced_dct | Flags.interlaced_me
+            context.field_order = 2 if presentation.top_first else 3
+        if self._container.format.name in _WITHOUT_PRESENTATION_TIMES:
+            context.max_b_frames = 0
+        if context.name == "libx265" and self._container.format.name in ("mp4", "mov"):
+            context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1
+        if context.options.get("tune") == "zerolatency":
+            context.thread_type = "SLICE"
+
+
+def display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:
+    """The rotation and mirroring that a player applies to a decoded frame."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    return None if data is None else tuple(np.frombuffer(bytes(data), np.int32).tolist())
+
+
+def _choose(
+    muxer: str, frame: av.VideoFrame, quality: Quality, presentation: Presentation
+) -> tuple[str, str]:
+    """The first encoder and pixel format that hold the frame and fit the container."""
+    vp9 = ("libvpx-vp9",)
+    usual = [codec for codec in _OPTIONS[quality] if codec not in vp9]
+    codecs = [c for c in _OPTIONS[quality] if c in {**_ONLY, "webm": vp9}.get(muxer, usual)]
+    if "libx265" in codecs and bit_depth(frame.format) > 8 and not presentation.interlaced:
+        codecs.insert(0, "libx265")  # few players decode 10-bit H.264
+    # FFV1 holds nearly anything, but its files are large and few players know it.
+    for group in ([codec for codec in codecs if codec != "ffv1"], codecs):
+        for pixel_format in _formats(frame, quality):
+            for codec in group:
+                if _holds(codec, av.VideoFormat(pixel_format), frame, presentation.interlaced):
+                    return codec, pixel_format
+    kind = f"{frame.width}×{frame.height} {frame.format.name}"
+    raise EndostreamError(f"this kind of file ({muxer}) cannot hold {kind} video; write .mkv")
+
+
+def _formats(frame: av.VideoFrame, quality: Quality) -> Iterator[str]:
+    """Pixel formats for a frame, best first."""
+    name, depth = frame.format.name, bit_depth(frame.format)
+    bits = "" if depth <= 8 else f"{depth}le"
+    has_alpha = any(part.is_alpha for part in frame.format.components)
+    if quality == "live":
+        yield from ("yuv420p", "yuv444p")
+    elif has_alpha:
+        yield from (name, f"gbrap{bits}" if bits else "bgra")
+    elif holds_rgb(frame.format):
+        if quality == "high":
+            yield from (f"yuv420p{bits}", f"yuv444p{bits}")
+        yield from ([f"gbrp{bits}"] if bits else ["rgb24", "bgr0", "gbrp"])
+    else:
+        yield from (PLANAR_TWINS.get(name, name), name.replace("yuvj", "yuv"))
+        if quality == "high":
+            yield f"yuv444p{bits}"
+
+
+def _holds(codec: str, layout: av.VideoFormat, frame: av.VideoFrame, interlaced: bool) -> bool:
+    if layout.name not in {known.name for known in av.Codec(codec, "w").video_formats or ()}:
+        return False
+    if codec == "libx265" and min(frame.width, frame.height) < 64:
+        return False
+    across, down = 4 // layout.chroma_width(4), 4 // layout.chroma_height(4)
+    whole_chroma = frame.width % across == 0 and frame.height % (down << interlaced) == 0
+    return whole_chroma or not codec.startswith("libx26")
