@@ -71,6 +71,7 @@ class Profile(Document):
     version: Literal[1]
     mode: Mode = Mode()
     colour: Colour = Colour()
+    scan: Literal["auto", "interlaced", "progressive"] = "auto"
     white_level: Annotated[int, Field(ge=128, le=255, strict=True)] = 255
     field_of_view: Area = Area(left=0, top=0, right=1, bottom=1)
     leave_alone: tuple[Area, ...] = ()

@@ -5,13 +5,17 @@ from __future__ import annotations
 import argparse
 import functools
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from endostream.errors import EndostreamError
+
 if TYPE_CHECKING:
     from endostream.cleaning import Cleaner
     from endostream.profiles import Profile
+    from endostream.video.capture import Source
 
 
 def add_cleaner_options(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +39,39 @@ def add_cleaner_options(parser: argparse.ArgumentParser) -> None:
         help="tensorrt, cuda, openvino or torch (default: the best that this machine has)",
     )
     group.add_argument("--weights", type=Path, metavar="FILE", help="default: the shipped ones")
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("source")
+    group.add_argument(
+        "--source",
+        metavar="SRC",
+        help="a camera (0, /dev/video0), a URL, a pipe, - for standard input, a file, or demo",
+    )
+    group.add_argument("--size", type=size, metavar="WxH", help="default: the best at full rate")
+    group.add_argument("--fps", type=positive, help="frames a second")
+    group.add_argument(
+        "--format", type=str.lower, choices=("mjpeg", "yuyv", "uyvy", "nv12", "h264")
+    )
+    return group
+
+
+def chosen_source(arguments: argparse.Namespace) -> Source:
+    if not arguments.source:
+        raise EndostreamError("name a source, such as --source demo; --help tells more")
+    from endostream.video.sources import LocalSource, NetworkSource, open_source
+
+    width, height = arguments.size or (None, None)
+    mode = {"width": width, "height": height, "fps": arguments.fps, "format": arguments.format}
+    given = {key: value for key, value in mode.items() if value is not None}
+    profile = chosen_profile(arguments)
+    profile = profile.model_copy(update={"mode": profile.mode.model_copy(update=given)})
+    source = open_source(arguments.source, profile)
+    if given and isinstance(source, LocalSource | NetworkSource):
+        raise EndostreamError(
+            f"--size, --fps and --format set a camera's mode, not {source.name}'s"
+        )
+    return source
 
 
 def chosen_profile(arguments: argparse.Namespace) -> Profile:
@@ -69,3 +106,10 @@ def positive(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
     return float(text)
+
+
+def size(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"(\d+)[xX×](\d+)", text)
+    if not sides or not all(16 <= int(side) <= 8192 for side in sides.groups()):
+        raise argparse.ArgumentTypeError(f"{text} is not like 1920x1080, from 16 to 8192 a side")
+    return int(sides[1]), int(sides[2])

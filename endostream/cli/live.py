@@ -1,0 +1,182 @@
+"""Remove glare from live endoscope or microscope video. Research software, not a medical device.
+
+examples:
+  endostream --source demo
+  endostream --source /dev/video0 --full-screen 2 --wait --record case.mkv
+  endostream --source rtsp://camera/stream --profile laparoscope
+  endostream --source clip.mp4 --headless --report report.json
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from endostream.cli import options
+from endostream.errors import EndostreamError
+from endostream.files import written_whole
+
+if TYPE_CHECKING:
+    from endostream.live.pipeline import Pipeline
+    from endostream.live.recorder import Content, Recorder
+
+log = logging.getLogger(__name__)
+
+SUMMARY = "remove glare from live video"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = options.add_source_options(parser)
+    source.add_argument(
+        "--wait", action="store_true", help="wait for a source that is not there yet"
+    )
+    options.add_cleaner_options(parser)
+    _add_window_options(parser.add_argument_group("window").add_argument)
+    _add_run_options(parser.add_argument_group("running and recording").add_argument)
+
+
+def _add_window_options(add: Callable[..., object]) -> None:
+    add("--headless", action="store_true", help="run with no window")
+    add("--view", choices=("side-by-side", "cleaned", "inset", "wipe"), default="side-by-side")
+    add("--full-screen", nargs="?", const="1", metavar="MONITOR", help="by number from 1, or name")
+    add("--pedal-key", metavar="KEY", help="one more key that shows raw, such as F13 or PgDown")
+    add("--grab-keys", action="store_true", help="take all keys, even without the focus (X11)")
+    add("--snapshots", type=Path, default=Path(), metavar="DIR", help="default: this folder")
+
+
+def _add_run_options(add: Callable[..., object]) -> None:
+    add("--duration", type=options.positive, metavar="SECONDS", help="counted from the first frame")
+    add("--compile-first", action="store_true", help="show nothing until the engine is ready")
+    add("--report", type=Path, metavar="FILE", help="write counts and latencies as JSON")
+    add("--record", type=Path, metavar="FILE", help="save the raw video: .mkv, .mp4, .mov or .ts")
+    add("--record-cleaned", type=Path, metavar="FILE", help="save the cleaned video")
+    add("--record-side-by-side", type=Path, metavar="FILE", help="save both in one picture")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from endostream.live.pipeline import Pipeline
+
+    source = options.chosen_source(arguments)
+    _check_report_path(arguments)
+    show = Pipeline.run if arguments.headless else _window_runner(arguments)
+    cleaner = options.cleaner_maker(arguments)()
+    with _recorders(arguments, f"Processed by endostream, weights {cleaner.weights_id}") as files:
+        pipeline = Pipeline(
+            source,
+            cleaner,
+            recorders=files,
+            duration=arguments.duration,
+            wait=arguments.wait,
+            compile_first=arguments.compile_first,
+        )
+        try:
+            with _in_charge(pipeline):
+                show(pipeline)
+        finally:
+            report = pipeline.report()
+            _write_report(arguments.report, report)
+    status = _sum_up(report)
+    if pipeline.is_stuck:  # Python's own exit would wait for that thread, or crash under it
+        sys.stdout.flush()
+        os._exit(status)
+    return status
+
+
+def _window_runner(arguments: argparse.Namespace) -> Callable[[Pipeline], object]:
+    from endostream.ui.application import application, find_screen
+    from endostream.ui.live_window import RAW_KEYS, WindowSettings, run_in_window
+    from endostream.ui.picture import View
+
+    application()
+    settings = WindowSettings(
+        view=View(arguments.view),
+        monitor=find_screen(arguments.full_screen) if arguments.full_screen else None,
+        raw_keys=(*RAW_KEYS, arguments.pedal_key) if arguments.pedal_key else RAW_KEYS,
+        grab_keys=arguments.grab_keys,
+        snapshots=arguments.snapshots,
+    )
+    return lambda pipeline: run_in_window(pipeline, settings)
+
+
+def _recordings(arguments: argparse.Namespace) -> dict[Content, Path]:
+    asked: dict[Content, Path | None] = {
+        "raw": arguments.record,
+        "cleaned": arguments.record_cleaned,
+        "side-by-side": arguments.record_side_by_side,
+    }
+    return {content: path for content, path in asked.items() if path}
+
+
+@contextmanager
+def _recorders(arguments: argparse.Namespace, note: str) -> Iterator[list[Recorder]]:
+    """If the run never starts, none of them leaves an empty file behind."""
+    from endostream.live.recorder import Recorder
+
+    recorders = []
+    with ExitStack() as on_failure:
+        for content, path in _recordings(arguments).items():
+            recorders.append(Recorder(path, content, note))
+            on_failure.callback(recorders[-1].thread.join, 1)
+            on_failure.callback(recorders[-1].finish)
+        yield recorders
+        on_failure.pop_all()
+
+
+@contextmanager
+def _in_charge(pipeline: Pipeline) -> Iterator[None]:
+    """Signals end the run in good order, and a compiling thread must share the GIL promptly."""
+    with ExitStack() as restore:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+                before = signal.signal(number, lambda n, _: pipeline.stop(signal.Signals(n).name))
+                restore.callback(signal.signal, number, before)
+        restore.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(0.001)
+        yield
+
+
+def _check_report_path(arguments: argparse.Namespace) -> None:
+    """Now, and not after six hours."""
+    if (path := arguments.report) is None:
+        return
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise EndostreamError(f"{path}: the report cannot be written there")
+    if path.resolve() in (video.resolve() for video in _recordings(arguments).values()):
+        raise EndostreamError(f"{path} cannot be both a recording and the report")
+    if path.is_file():
+        with path.open("rb") as old:
+            if old.read(1) not in (b"", b"{"):
+                raise EndostreamError(f"{path} exists and is not a report")
+
+
+def _write_report(path: Path | None, report: dict[str, Any]) -> None:
+    text = json.dumps(report, indent=2) + "\n"
+    if path and (path.is_symlink() or path.is_char_device() or path.is_fifo()):
+        path.write_text(text)  # such as /dev/stdout, which must not be replaced
+    elif path:
+        with written_whole(path) as partial:
+            partial.write_text(text)
+
+
+def _sum_up(report: dict[str, Any]) -> int:
+    if report["frames_in"]:
+        log.info(
+            "cleaned %(frames_cleaned)d of %(frames_in)d frames on %(backend)s; "
+            "%(frames_raw)d raw, %(frames_dropped)d dropped, %(stalls)d stalls",
+            report,
+        )
+    elif report["frames_starting"] and not report["last_cleaner_error"]:
+        log.info("it ended before the engine was ready; --compile-first waits for that")
+    for recording in report["recordings"]:
+        for name in recording["files"]:
+            log.info("wrote %s", Path(name).absolute())
+    never_cleaned = report["last_cleaner_error"] and not report["frames_cleaned"]
+    return 1 if never_cleaned or report["recording_errors"] else 0
