@@ -48,6 +48,18 @@ class Colour:
         """These overrides, else the frame's tags, else what players assume."""
         return self.matrix or _matrix_of(frame), self.range or _range_of(frame)
 
+    def unless_tagged(self, frame: VideoFrame) -> "Colour":
+        """Like `of`, but the frame's tags come first, as they should for a recorded file."""
+        has_matrix = any(frame.colorspace in tags for tags, _ in _MATRICES.values())
+        has_range = frame.color_range != ColorRange.UNSPECIFIED
+        rest = Colour(None if has_matrix else self.matrix, None if has_range else self.range)
+        return Colour(*rest.of(frame))
+
+    @classmethod
+    def named(cls, matrix: Matrix | Literal["auto"], range: Range | Literal["auto"]) -> "Colour":
+        """From a profile's words."""
+        return cls(None if matrix == "auto" else matrix, None if range == "auto" else range)
+
 
 AS_TAGGED = Colour()
 
@@ -73,6 +85,42 @@ def from_rgb(
     layout = "rgb24" if image.dtype == np.uint8 else "rgb48le"
     frame = VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), layout)
     return convert(frame, pixel_format, colour)
+
+
+def from_pixels(pixels: np.ndarray, bits: int | None = None) -> VideoFrame:
+    """A frame with just these grey, RGB or RGBA samples, of which `bits` are in use."""
+    bits = bits or 8 * pixels.itemsize
+    layers = [pixels] if pixels.ndim == 2 else cv2.split(pixels)
+    name = {1: "gray", 3: "gbrp", 4: "gbrap"}[len(layers)] + depth_suffix(bits)
+    frame = VideoFrame(pixels.shape[1], pixels.shape[0], name)
+    frame.color_range = ColorRange.JPEG
+    for plane, layer in zip(planes(frame), (1, 2, 0, 3) if layers[1:] else (0,), strict=False):
+        plane[:] = layers[layer]
+    return frame
+
+
+def to_pixels(frame: VideoFrame) -> np.ndarray:
+    """Grey, RGB or RGBA of 8 or 16 bits, whichever holds the frame."""
+    suffix = depth_suffix(8 if bit_depth(frame.format) <= 8 else 16)
+    if frame.format.name.startswith("gray"):
+        return planes(reformat(frame, f"gray{suffix}"))[0].copy()
+    rgb = to_rgb(frame, deep=True)
+    if has_alpha(frame.format):
+        return np.dstack([rgb, planes(reformat(frame, f"gbrap{suffix}"))[3]])
+    return rgb
+
+
+def to_planar(frame: VideoFrame) -> VideoFrame:
+    """The same samples, in a format that `planes` can show."""
+    layout = frame.format
+    suffix = depth_suffix(bit_depth(layout))
+    if layout.name.startswith(("yuv", "gray", "gbr")):
+        return reformat(frame, layout.name.replace("be", "le"))
+    if not holds_rgb(layout):
+        return reformat(frame, PLANAR_TWINS.get(layout.name, f"yuv444p{suffix}"))
+    if not suffix and layout.name != "rgb24":  # or swscale may go by way of YUV
+        frame = reformat(frame, "rgba" if has_alpha(layout) else "rgb24")
+    return reformat(frame, ("gbrap" if has_alpha(layout) else "gbrp") + suffix)
 
 
 def convert(frame: VideoFrame, pixel_format: str, colour: Colour = AS_TAGGED) -> VideoFrame:
@@ -105,6 +153,14 @@ def planes(frame: VideoFrame) -> list[np.ndarray]:
 
 def bit_depth(layout: VideoFormat) -> int:
     return max(component.bits for component in layout.components)
+
+
+def depth_suffix(bits: int) -> str:
+    return "" if bits <= 8 else f"{bits}le"
+
+
+def has_alpha(layout: VideoFormat) -> bool:
+    return any(component.is_alpha for component in layout.components)
 
 
 def holds_rgb(layout: VideoFormat) -> bool:

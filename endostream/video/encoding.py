@@ -12,7 +12,15 @@ from av.container import OutputContainer
 from av.video.frame import PictureType
 
 from endostream.errors import EndostreamError
-from endostream.video.colour import PLANAR_TWINS, bit_depth, convert, holds_rgb, reformat
+from endostream.video.colour import (
+    PLANAR_TWINS,
+    bit_depth,
+    convert,
+    depth_suffix,
+    has_alpha,
+    holds_rgb,
+    reformat,
+)
 
 # "live" holds no frame back and costs little; "high" is visually lossless.
 Quality = Literal["live", "high", "lossless"]
@@ -35,15 +43,13 @@ _OPTIONS: dict[Quality, dict[str, dict[str, str]]] = {
         "ffv1": _FFV1,
     },
 }
-# These muxers cannot say what they hold, or accept more than can be read back.
+# Muxers that hold less than the usual.
 _ONLY = {
     "mpegts": ("libx264", "libx264rgb", "libx265"),
-    "mpeg": ("libx264", "libx264rgb"),
-    "mxf": ("libx264", "ffv1"),
     "avi": ("libx264", "libx264rgb", "ffv1"),
-    "asf": ("libx264", "libx264rgb", "ffv1"),
+    "webm": ("libvpx-vp9",),
 }
-_WITHOUT_PRESENTATION_TIMES = ("avi", "asf", "mpeg", "mxf")
+_USUAL = ("libx264", "libx264rgb", "libx265", "ffv1")
 
 
 @dataclass(frozen=True)
@@ -122,12 +128,14 @@ class Encoder:
         if presentation.interlaced:
             context.flags |= Flags.interlaced_dct | Flags.interlaced_me
             context.field_order = 2 if presentation.top_first else 3
-        if self._container.format.name in _WITHOUT_PRESENTATION_TIMES:
+        if self._container.format.name == "avi":  # which has no presentation times
             context.max_b_frames = 0
         if context.name == "libx265" and self._container.format.name in ("mp4", "mov"):
             context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1
         if context.options.get("tune") == "zerolatency":
             context.thread_type = "SLICE"
+        else:
+            context.thread_count = 8  # x264's output depends on it, so it is the same everywhere
 
 
 def display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:
@@ -140,9 +148,7 @@ def _choose(
     muxer: str, frame: av.VideoFrame, quality: Quality, presentation: Presentation
 ) -> tuple[str, str]:
     """The first encoder and pixel format that hold the frame and fit the container."""
-    vp9 = ("libvpx-vp9",)
-    usual = [codec for codec in _OPTIONS[quality] if codec not in vp9]
-    codecs = [c for c in _OPTIONS[quality] if c in {**_ONLY, "webm": vp9}.get(muxer, usual)]
+    codecs = [codec for codec in _OPTIONS[quality] if codec in _ONLY.get(muxer, _USUAL)]
     if "libx265" in codecs and bit_depth(frame.format) > 8 and not presentation.interlaced:
         codecs.insert(0, "libx265")  # few players decode 10-bit H.264
     # FFV1 holds nearly anything, but its files are large and few players know it.
@@ -157,12 +163,10 @@ def _choose(
 
 def _formats(frame: av.VideoFrame, quality: Quality) -> Iterator[str]:
     """Pixel formats for a frame, best first."""
-    name, depth = frame.format.name, bit_depth(frame.format)
-    bits = "" if depth <= 8 else f"{depth}le"
-    has_alpha = any(part.is_alpha for part in frame.format.components)
+    name, bits = frame.format.name, depth_suffix(bit_depth(frame.format))
     if quality == "live":
         yield from ("yuv420p", "yuv444p")
-    elif has_alpha:
+    elif has_alpha(frame.format):
         yield from (name, f"gbrap{bits}" if bits else "bgra")
     elif holds_rgb(frame.format):
         if quality == "high":

@@ -1,0 +1,93 @@
+"""Remove glare from a recording, an image, numbered frames or a whole folder.
+
+examples:
+  endostream clean case.mp4 cleaned.mp4
+  endostream clean case.dcm cleaned.mkv --lossless --masks masks
+  endostream clean frames/%04d.png cleaned.mp4 --fps 25
+  endostream clean archive cleaned              # run it again to go on after a stop
+  endostream clean archive cleaned --ray auto   # on a running Ray cluster
+
+The exit status is 1 if any file was damaged or could not be cleaned.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+from endostream.cli import options
+from endostream.errors import EndostreamError
+
+SUMMARY = "remove glare from a recording, an image or a folder"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="IN", type=Path, help="a file, a folder, or frames like %%04d.png")
+    add("output", metavar="OUT", help="the same; a file's suffix chooses its format")
+    add("--lossless", action="store_true", help="keep every sample outside the mask exactly")
+    add("--masks", type=Path, metavar="DIR", help="also write each frame's mask as a PNG")
+    add("--overwrite", action="store_true", help="replace existing outputs (never an input)")
+    add_rate_option(parser)
+    add("--stills", action="store_true", help="treat a folder's numbered images as unrelated")
+    add(
+        "--ray",
+        nargs="?",
+        const="local",
+        metavar="ADDRESS",
+        help="spread a folder's files over a Ray cluster (default: start one on this machine)",
+    )
+    options.add_cleaner_options(parser)
+
+
+def add_rate_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fps", type=rate, help="for frames that have no times (default: 30)")
+
+
+def rate(text: str) -> Fraction:
+    try:
+        if 0.01 <= (value := Fraction(text)) <= 10_000:
+            return value.limit_denominator(1001)
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise argparse.ArgumentTypeError(f"{text} is not a frame rate, like 25 or 30000/1001")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from endostream.recordings import terminal
+    from endostream.recordings.jobs import Settings
+    from endostream.recordings.plan import is_archive
+    from endostream.recordings.recording import FileError, cause_of
+    from endostream.video.colour import Colour
+
+    source, output = arguments.source, Path(arguments.output)
+    arguments.weights = arguments.weights and arguments.weights.absolute()  # for Ray's workers
+    profile, make_cleaner = options.chosen_profile(arguments), options.cleaner_maker(arguments)
+    settings = Settings(
+        lossless=arguments.lossless,
+        overwrite=arguments.overwrite,
+        masks=arguments.masks and arguments.masks.absolute(),
+        rate=arguments.fps,
+        join_numbered=not arguments.stills,
+        colour=Colour.named(profile.colour.matrix, profile.colour.range),
+        cleaner_options=f"{arguments.strength} {profile.model_dump_json()}",
+    )
+    # Unwinding, as Ctrl-C does, removes what is half written.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        if arguments.output.endswith(os.sep):
+            output.mkdir(parents=True, exist_ok=True)
+        if is_archive(source, output):
+            outcomes = terminal.clean_archive(source, output, make_cleaner, settings, arguments.ray)
+        elif arguments.ray:
+            raise FileError("--ray spreads the files of a folder, and this is one recording")
+        else:
+            outcomes = terminal.clean_one(source, output, make_cleaner, settings)
+    except (FileError, OSError) as error:
+        name = getattr(error, "filename", None) or source
+        raise EndostreamError(terminal.printable(f"{name}: {cause_of(error)}")) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    return int(any(outcome.is_bad for outcome in outcomes))

@@ -1,0 +1,1 @@
+"""Cleaning and reviewing files and archives."""
