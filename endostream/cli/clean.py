@@ -10,15 +10,21 @@ examples:
 The exit status is 1 if any file was damaged or could not be cleaned.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
 import signal
 import sys
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from endostream.cli import options
 from endostream.errors import EndostreamError
+
+if TYPE_CHECKING:
+    from endostream.recordings.jobs import Outcome, Settings
 
 SUMMARY = "remove glare from a recording, an image or a folder"
 
@@ -56,16 +62,39 @@ def rate(text: str) -> Fraction:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from endostream.recordings import terminal
-    from endostream.recordings.jobs import Settings
+    from endostream.recordings.recording import naming
+
+    # Unwinding, as Ctrl-C does, removes what is half written.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with naming(arguments.source):
+            return int(any(outcome.is_bad for outcome in _clean(arguments)))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _clean(arguments: argparse.Namespace) -> list[Outcome]:
     from endostream.recordings.plan import is_archive
-    from endostream.recordings.recording import FileError, cause_of
-    from endostream.video.colour import Colour
+    from endostream.recordings.terminal import clean_archive, clean_one
 
     source, output = arguments.source, Path(arguments.output)
     arguments.weights = arguments.weights and arguments.weights.absolute()  # for Ray's workers
-    profile, make_cleaner = options.chosen_profile(arguments), options.cleaner_maker(arguments)
-    settings = Settings(
+    make_cleaner, settings = options.cleaner_maker(arguments), _settings(arguments)
+    if arguments.output.endswith(os.sep):
+        output.mkdir(parents=True, exist_ok=True)
+    if is_archive(source, output):
+        return clean_archive(source, output, make_cleaner, settings, arguments.ray)
+    if arguments.ray:
+        raise EndostreamError(f"--ray spreads the files of a folder, which {source} is not")
+    return clean_one(source, output, make_cleaner, settings)
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    from endostream.recordings.jobs import Settings
+    from endostream.video.colour import Colour
+
+    profile = options.chosen_profile(arguments)
+    return Settings(
         lossless=arguments.lossless,
         overwrite=arguments.overwrite,
         masks=arguments.masks and arguments.masks.absolute(),
@@ -74,20 +103,3 @@ def run(arguments: argparse.Namespace) -> int:
         colour=Colour.named(profile.colour.matrix, profile.colour.range),
         cleaner_options=f"{arguments.strength} {profile.model_dump_json()}",
     )
-    # Unwinding, as Ctrl-C does, removes what is half written.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        if arguments.output.endswith(os.sep):
-            output.mkdir(parents=True, exist_ok=True)
-        if is_archive(source, output):
-            outcomes = terminal.clean_archive(source, output, make_cleaner, settings, arguments.ray)
-        elif arguments.ray:
-            raise FileError("--ray spreads the files of a folder, and this is one recording")
-        else:
-            outcomes = terminal.clean_one(source, output, make_cleaner, settings)
-    except (FileError, OSError) as error:
-        name = getattr(error, "filename", None) or source
-        raise EndostreamError(terminal.printable(f"{name}: {cause_of(error)}")) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
-    return int(any(outcome.is_bad for outcome in outcomes))

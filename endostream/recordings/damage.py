@@ -1,11 +1,13 @@
 """Evidence, gathered while reading, that a video file is not whole."""
 
+import math
+
 from av import Packet, VideoFrame, VideoStream
 from av.container import InputContainer
 
 from endostream.recordings.recording import counted
 
-SLACK_SECONDS = 0.5  # by which a sound file's claimed length may be wrong
+SLACK_SECONDS = 0.1  # by which the length that a whole file claims may be wrong
 _MATROSKA_OVERHEAD = 128  # bytes between two blocks, at the most
 
 
@@ -21,7 +23,7 @@ class Tally:
         self._indexed = len(video.index_entries) if self._kind in ("mov", "avi") else 0
         self._packets = self._shown_packets = self._frames = self._flawed = self._torn = 0
         self._end = self._frames_end = self._gap_seconds = 0.0
-        self._next_byte = self._skipped_bytes = 0
+        self._next_byte = self._skipped_bytes = self._gaps = 0
         self._has_fields = False
 
     def count_packet(self, packet: Packet) -> None:
@@ -35,16 +37,21 @@ class Tally:
             self._note_skipped_bytes(packet.pos, packet.size)
 
     def count_frame(self, frame: VideoFrame) -> None:
-        length = float(frame.duration * (frame.time_base or 0))
+        length = float(
+            frame.duration * (frame.time_base or 0) or 1 / (self._video.guessed_rate or 1)
+        )
         if self._frames and frame.time - self._frames_end > length / 2:
             self._gap_seconds += frame.time - self._frames_end
+            self._gaps += 1
         self._frames_end = frame.time + length
         self._frames += 1
         self._flawed += frame.is_corrupt
         self._has_fields |= frame.interlaced_frame
 
-    def verdict(self) -> str | None:
-        findings = [self._early_end(), self._holes(), self._lost_frames()]
+    def verdict(self, garbled_bytes: int) -> str | None:
+        findings = [self._early_end(), self._holes(garbled_bytes), self._lost_frames()]
+        if garbled_bytes:
+            findings.append(f"{garbled_bytes} bytes are unreadable")
         if self._flawed:
             findings.append(f"{counted(self._flawed, 'frame')} decoded with errors")
         if self._torn:
@@ -63,17 +70,22 @@ class Tally:
 
     def _early_end(self) -> str | None:
         missing = self._claimed_end - self._end
-        if missing > (0.01 if self._cut_bytes else SLACK_SECONDS):
+        slack = max(SLACK_SECONDS, 1.5 * (self._end - self._start) / max(1, self._frames))
+        if self._kind == "avi":  # whose length is exact, but counts frames that were dropped
+            slack = math.inf if self._indexed == self._packets > 1 else 0.01
+        if missing > (0.01 if self._cut_bytes else slack):
             return f"{missing:.2f} s of {self._claimed_end:.2f} s are missing"
         if self._cut_bytes:
             read = self._end - self._start
             return f"cut short after {read:.2f} s, with {self._cut_bytes} bytes or more missing"
         return None
 
-    def _holes(self) -> str | None:
+    def _holes(self, garbled_bytes: int) -> str | None:
         """Gaps in time alone prove nothing: the rate may be variable."""
-        if self._gap_seconds and (self._skipped_bytes or self._torn):
+        if self._gap_seconds and (self._skipped_bytes or self._torn or garbled_bytes):
             return f"gaps of {self._gap_seconds:.2f} s in all"
+        if self._kind == "asf" and 0 < self._gaps < self._frames / 20:  # which keeps no evidence
+            return f"gaps of {self._gap_seconds:.2f} s, unless the recorder dropped those frames"
         return None
 
     def _lost_frames(self) -> str | None:

@@ -1,6 +1,10 @@
 """The eight ways up that a picture can be stored, by their EXIF numbers."""
 
+from fractions import Fraction
+
 import numpy as np
+
+from endostream.video.encoding import Presentation
 
 UPRIGHT = 1
 
@@ -32,6 +36,12 @@ def matrix_of(orientation: int) -> tuple[int, ...] | None:
 
 def is_sideways(orientation: int) -> bool:
     return _MATRICES[orientation][0] == 0
+
+
+def upright_aspect(presentation: Presentation) -> Fraction:
+    """The shape of a pixel once the picture is turned upright."""
+    aspect = presentation.aspect or Fraction(1)
+    return 1 / aspect if is_sideways(orientation_of(presentation.display_matrix)) else aspect
 
 
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
+from pathlib import Path
 
 from av import Packet, VideoFrame
 from av.container import InputContainer
@@ -42,6 +43,10 @@ class Recording(AbstractContextManager["Recording"], ABC):
     def damage(self) -> str | None:
         """What a whole `read` found to be missing."""
 
+    def cut_short(self) -> str | None:
+        """A warning that needs no reading: the file stops before it should."""
+        return None
+
     @property
     def tracks(self) -> list[Stream]:
         """Sound and subtitles."""
@@ -70,6 +75,21 @@ def cause_of(error: BaseException) -> str:
         return "there is not enough memory"
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return " ".join(text.split())
+
+
+@contextmanager
+def naming(source: Path | None) -> Iterator[None]:
+    """Put the file's name before the cause of an error."""
+    try:
+        yield
+    except (FileError, OSError) as error:
+        name = getattr(error, "filename", None) or source
+        raise EndostreamError(printable(f"{name}: {cause_of(error)}")) from None
+
+
+def printable(text: str) -> str:
+    """File names may hold line breaks, escape codes, and bytes that are not text."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def counted(number: int, noun: str) -> str:

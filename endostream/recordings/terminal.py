@@ -12,7 +12,7 @@ from endostream.cleaning import Cleaner
 from endostream.recordings.archive import Archive
 from endostream.recordings.jobs import Job, Outcome, Settings, Task
 from endostream.recordings.plan import plan_one
-from endostream.recordings.recording import counted
+from endostream.recordings.recording import counted, printable
 from endostream.recordings.summary import SUMMARY
 from endostream.recordings.worker import Worker
 
@@ -119,8 +119,3 @@ def _totals(outcomes: Iterable[Outcome]) -> str:
 
 def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
-
-
-def printable(text: str) -> str:
-    """File names may hold line breaks, escape codes, and bytes that are not text."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

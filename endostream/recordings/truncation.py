@@ -1,7 +1,4 @@
-"""Whether a container stops before its own headers say that it ends.
-
-FFmpeg takes a cut in most containers for the end of the file, and reports nothing.
-"""
+"""Damage to a container that FFmpeg does not report: it takes most cuts for the end of a file."""
 
 import os
 from collections.abc import Callable
@@ -17,27 +14,45 @@ ChunkSize = Callable[[bytes], int]
 
 
 def missing_bytes(file: IO[bytes]) -> int:
-    """At least this many bytes are cut off the end."""
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    head = file.read(1024)
-    for packet, sync in ((188, 0), (192, 4), (204, 0)):
-        if head[sync::packet].startswith(b"GGGG"):  # MPEG-TS
-            return -size % packet
-    for chunk_size in (_mp4_box, _riff_chunk, _asf_object):
-        if chunk_size(head):
-            return _overshoot(file, size, chunk_size)
-    return _overshoot(file, size, _ebml_element) if head.startswith(b"\x1aE\xdf\xa3") else 0
+    """At least this many bytes are cut off the end. Only headers are read."""
+    size, head = file.seek(0, os.SEEK_END), _read_at(file, 0, 1024)
+    if packets := _transport_packets(head):
+        return -size % packets[0]
+    kinds = [kind for kind in (_mp4_box, _riff_chunk, _asf_object) if kind(head[:_HEAD])]
+    kinds += [_ebml_element] * head.startswith(b"\x1aE\xdf\xa3")
+    return max(0, _walk(file, size, kinds[0])[0] - size) if kinds else 0
 
 
-def _overshoot(file: IO[bytes], size: int, chunk_size: ChunkSize) -> int:
-    position = 0
-    while position < size:
-        file.seek(position)
-        if not (step := chunk_size(file.read(_HEAD))):
-            return 0
+def garbled_bytes(file: IO[bytes]) -> int:
+    """Bytes that FFmpeg passes over in MPEG-TS, all of which is read, or in fragmented MP4."""
+    size, head = file.seek(0, os.SEEK_END), _read_at(file, 0, 1024)
+    if packets := _transport_packets(head):
+        length, sync = packets
+        file.seek(0)
+        marks = (block[sync::length] for block in iter(lambda: file.read(length << 12), b""))
+        return length * sum(len(each) - each.count(b"G") for each in marks)
+    end, names = _walk(file, size, _mp4_box)
+    return max(0, size - end) if b"moof" in names and b"mfra" not in names else 0
+
+
+def _transport_packets(head: bytes) -> tuple[int, int] | None:
+    """The length of MPEG-TS packets, and where each has its sync byte."""
+    layouts = (188, 0), (192, 4), (204, 0)
+    return next(((n, sync) for n, sync in layouts if head[sync::n].startswith(b"GGGG")), None)
+
+
+def _walk(file: IO[bytes], size: int, chunk_size: ChunkSize) -> tuple[int, set[bytes]]:
+    """Where the chain of chunks ends, and the names met if they are MP4 boxes."""
+    position, names = 0, set()
+    while position < size and (step := chunk_size(head := _read_at(file, position, _HEAD))):
         position += step
-    return position - size
+        names.add(head[4:8])
+    return position, names
+
+
+def _read_at(file: IO[bytes], position: int, count: int) -> bytes:
+    file.seek(position)
+    return file.read(count)
 
 
 def _mp4_box(head: bytes) -> int:

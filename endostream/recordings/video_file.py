@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from typing import IO
 
@@ -20,7 +20,7 @@ from endostream.recordings.recording import (
     cause_of,
     refuse_oversize,
 )
-from endostream.recordings.truncation import missing_bytes
+from endostream.recordings.truncation import garbled_bytes, missing_bytes
 from endostream.video.deinterlace import is_top_first
 from endostream.video.encoding import Presentation, display_matrix
 
@@ -61,7 +61,11 @@ class VideoFile(Recording):
         return None if self._anonymous else self._container
 
     def damage(self) -> str | None:
-        return self._tally.verdict()
+        with self._open_file() as file:
+            return self._tally.verdict(garbled_bytes(file))
+
+    def cut_short(self) -> str | None:
+        return "the recording is cut short" if self._cut_bytes else None
 
     def read(self, start: float | None = None) -> Iterator[VideoFrame | Packet]:
         margin = 0.0
@@ -115,11 +119,22 @@ class VideoFile(Recording):
         length = (video.duration or 0) * (video.time_base or 0) or (container.duration or 0) / 1e6
         self.end = self.start + float(length)
         self.frame_count = video.frames or round(length * (video.average_rate or self._rate))
-        self._can_seek = video.start_time is not None
+        self._can_seek = video.start_time is not None and self._has_true_seeks()
         if container.format.name in _BROADCAST:
             self.clock_origin = Fraction(container.start_time or 0, av.time_base)
         if len(self._videos) > 1:
             self.notes = [f"only the first of its {len(self._videos)} video tracks is used"]
+
+    def _has_true_seeks(self) -> bool:
+        """In MXF without an index, FFmpeg jumps by bit rate and invents the times."""
+        for eighth in range(1, 8) if self._container.format.name == "mxf" else ():
+            aim = self.start + (self.end - self.start) * eighth / 8
+            with suppress(av.FFmpegError):
+                self._container.seek(round(aim / self.presentation.time_base), stream=self._video)
+                if next(self._container.demux(self._video)).is_keyframe:
+                    continue
+            return False
+        return True
 
     @property
     def _rate(self) -> Fraction:
@@ -174,10 +189,17 @@ class VideoFile(Recording):
             return []
         for frame in frames:
             refuse_oversize(frame.width, frame.height)
-            frame.pts = clock.place(frame.best_effort_timestamp, frame.duration)
+            frame.pts = clock.place(self._time_of(frame), frame.duration)
             frame.time_base = clock.time_base
             self._tally.count_frame(frame)
         return frames
+
+    def _time_of(self, frame: VideoFrame) -> int | None:
+        """AVI has no presentation times, and FFmpeg's guess for H.264 changes after a seek."""
+        decoder = self._video.codec_context
+        if self._container.format.name != "avi" or decoder.name not in ("h264", "hevc"):
+            return frame.best_effort_timestamp
+        return frame.dts and frame.dts - decoder.reorder_depth * max(1, frame.duration)
 
 
 class Clock:

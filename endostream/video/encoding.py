@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Literal, cast
 
 import av
+import av.filter
 import numpy as np
 from av.codec.context import Flags
 from av.container import OutputContainer
@@ -81,6 +82,7 @@ class Encoder:
         self._container = container
         self._time_base = presentation.time_base
         self._last_pts: int | None = None
+        self._flagger: av.filter.Graph | None = None
         self._durations: dict[int | None, int] = {}
         stream = container.add_stream(codec, presentation.rate, dict(_OPTIONS[quality][codec]))
         self.stream = cast(av.VideoStream, stream)
@@ -92,6 +94,9 @@ class Encoder:
             time = (frame.pts or 0) * (frame.time_base or self._time_base)
         duration = round(frame.duration * (frame.time_base or 0) / self._time_base)
         frame = self._fitted(frame)
+        if self._flagger is not None:
+            self._flagger.vpush(frame)
+            frame = self._flagger.vpull()
         pts = round(time / self._time_base)
         self._last_pts = pts if self._last_pts is None else max(pts, self._last_pts + 1)
         frame.pts, frame.time_base = self._last_pts, self._time_base
@@ -126,8 +131,7 @@ class Encoder:
         if presentation.aspect:
             context.sample_aspect_ratio = presentation.aspect
         if presentation.interlaced:
-            context.flags |= Flags.interlaced_dct | Flags.interlaced_me
-            context.field_order = 2 if presentation.top_first else 3
+            self._set_field_order(presentation.top_first)
         if self._container.format.name == "avi":  # which has no presentation times
             context.max_b_frames = 0
         if context.name == "libx265" and self._container.format.name in ("mp4", "mov"):
@@ -136,6 +140,17 @@ class Encoder:
             context.thread_type = "SLICE"
         else:
             context.thread_count = 8  # x264's output depends on it, so it is the same everywhere
+
+    def _set_field_order(self, top_first: bool) -> None:
+        """Encoders go by each frame's flag, which only a filter can set."""
+        context, order = self.stream.codec_context, "tff" if top_first else "bff"
+        context.flags |= Flags.interlaced_dct | Flags.interlaced_me
+        context.field_order = 2 if top_first else 3
+        if context.name.startswith("libx264"):  # which heeds the flag only after some frames
+            context.options["x264-params"] = f"{order}=1"
+        self._flagger = graph = av.filter.Graph()
+        source = graph.add_buffer(self.stream, time_base=self._time_base)
+        graph.link_nodes(source, graph.add("setfield", order), graph.add("buffersink")).configure()
 
 
 def display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:
