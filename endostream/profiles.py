@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+import yaml
 from pydantic import Field, model_validator
 
 from endostream.documents import Document
@@ -72,6 +73,7 @@ class Profile(Document):
     mode: Mode = Mode()
     colour: Colour = Colour()
     scan: Literal["auto", "interlaced", "progressive"] = "auto"
+    pixel_aspect: Annotated[float, Field(ge=0.25, le=4, strict=True)] | None = None
     white_level: Annotated[int, Field(ge=128, le=255, strict=True)] = 255
     field_of_view: Area = Area(left=0, top=0, right=1, bottom=1)
     leave_alone: tuple[Area, ...] = ()
@@ -99,3 +101,26 @@ def load_profile(name_or_path: str | None) -> Profile:
         shipped = ", ".join(shipped_names())
         raise EndostreamError(f"profile {name_or_path} is not a file, nor one of: {shipped}")
     return Profile.read(Path(name_or_path))
+
+
+_COMMENTS = {
+    "version": "An endostream profile. Use it with --profile FILE. Every other key is optional.",
+    "mode": "What to ask of a camera: width, height, fps, format (mjpeg, yuyv, uyvy, nv12, h264).",
+    "colour": "matrix: auto, bt601, bt709 or bt2020. range: auto, limited or full.",
+    "scan": "auto, interlaced or progressive.",
+    "pixel_aspect": "A pixel's width over its height, where the source gets it wrong.",
+    "white_level": "The level, out of 255, at which this camera's glare saturates.",
+    "field_of_view": "Nothing outside this is changed. Edges are shares of the width and height.",
+    "leave_alone": "Nothing inside these is changed: on-screen text, for example.",
+    "clean_monochrome": "Whether to clean grey video too, where white may be fluorescence.",
+}
+
+
+def as_commented_yaml(profile: Profile) -> str:
+    def paragraph(key: str, value: object) -> str:
+        style = None if isinstance(value, dict | list) else False
+        text = yaml.safe_dump({key: value}, sort_keys=False, default_flow_style=style)
+        return f"# {_COMMENTS[key]}\n{text}"
+
+    values = profile.model_dump(mode="json", exclude_none=True)
+    return "\n".join(paragraph(key, value) for key, value in values.items())

@@ -11,35 +11,39 @@ import errno
 import itertools
 from typing import TYPE_CHECKING
 
+from endostream.cli import options
+from endostream.errors import EndostreamError
+
 if TYPE_CHECKING:
+    from endostream.profiles import Mode
     from endostream.video.cameras import Camera
 
 SUMMARY = "list cameras and their modes"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has none."""
+    options.add_profile_option(parser.add_argument)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from endostream.video.cameras import list_cameras
 
-    entries = [_trouble(e) if isinstance(e, OSError) else describe(e) for e in list_cameras()]
+    mode = options.chosen_profile(arguments).mode
+    entries = [_trouble(e) if isinstance(e, OSError) else describe(e, mode) for e in list_cameras()]
     print("\n\n".join(entries) or "No camera found. `endostream --source demo` needs none.")
     return 0
 
 
-def describe(camera: Camera) -> str:
-    from endostream.profiles import Mode
-    from endostream.video.cameras import FORMATS, choose, lasting_name
+def describe(camera: Camera, wanted: Mode) -> str:
+    from endostream.video.cameras import choose, lasting_name
 
     lines = [f"{camera.path}: {camera.title}"]
     if (lasting := lasting_name(camera.path)) != camera.path:
         lines.append(f"also {lasting}")
-    if camera.offers:
-        lines.append(f"default: {choose(camera.offers, Mode(), camera.title)}")
-    else:
-        lines.append(f"offers none of the formats {', '.join(FORMATS)}")
+    try:
+        lines.append(f"default: {choose(camera.offers, wanted, 'it')}")
+    except EndostreamError as error:
+        lines.append(str(error))
     by_size = itertools.groupby(camera.offers, lambda o: f"{o.format:5} {o.width}x{o.height}")
     for size, offers in by_size:
         rates = ", ".join(f"{offer.fps:.4g}" for offer in offers if offer.fps)

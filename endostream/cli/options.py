@@ -20,12 +20,7 @@ if TYPE_CHECKING:
 
 def add_cleaner_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("cleaning")
-    group.add_argument(
-        "--profile",
-        metavar="NAME|FILE",
-        help="a device profile: laparoscope, flexible-endoscope, robotic-console, eye-microscope, "
-        "or a file from `endostream calibrate`",
-    )
+    add_profile_option(group.add_argument)
     group.add_argument(
         "--strength",
         type=share,
@@ -39,6 +34,15 @@ def add_cleaner_options(parser: argparse.ArgumentParser) -> None:
         help="tensorrt, cuda, openvino or torch (default: the best that this machine has)",
     )
     group.add_argument("--weights", type=Path, metavar="FILE", help="default: the shipped ones")
+
+
+def add_profile_option(add: Callable[..., object]) -> None:
+    add(
+        "--profile",
+        metavar="NAME|FILE",
+        help="a device profile: laparoscope, flexible-endoscope, robotic-console, eye-microscope, "
+        "or a file from `endostream calibrate`",
+    )
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:

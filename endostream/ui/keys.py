@@ -1,6 +1,7 @@
 """The keys that work the picture, shared by the live window and the player."""
 
 import functools
+import time
 from collections.abc import Callable, Sequence
 
 from PyQt6.QtCore import QEvent, QObject, QTimer
@@ -33,7 +34,7 @@ class RawKey(QObject):
         super().__init__(window)
         self._picture, self._codes = picture, {key_code(name) for name in names}
         self._is_down = self._was_raw = False
-        self._pressed_at = self._released_at = 0
+        self._pressed_at = self._released_at = 0.0
         self._settle = QTimer(self)
         self._settle.setSingleShot(True)
         self._settle.timeout.connect(self._release)
@@ -48,33 +49,35 @@ class RawKey(QObject):
         if event.type() == QEvent.Type.KeyPress:
             self._press(event)
         elif event.type() == QEvent.Type.KeyRelease and not event.isAutoRepeat():
-            self._released_at = event.timestamp()
+            self._released_at = time.monotonic()
             self._settle.start(BOUNCE_MS)
         return True
 
     def _press(self, event: QKeyEvent) -> None:
         self._settle.stop()
         if not self._is_down:
-            self._is_down, self._pressed_at = True, event.timestamp()
+            self._is_down, self._pressed_at = True, time.monotonic()
             self._was_raw = self._picture.raw_only or event.isAutoRepeat()
             self._show_raw(True)
 
     def _release(self) -> None:
         if self._is_down:
             self._is_down = False
-            self._show_raw(self._released_at - self._pressed_at < HOLD_MS and not self._was_raw)
+            was_tap = 1000 * (self._released_at - self._pressed_at) < HOLD_MS
+            self._show_raw(was_tap and not self._was_raw)
 
     def _show_raw(self, raw: bool) -> None:
         self._picture.raw_only = raw
         self._picture.update()
 
 
-class Keys:
+class Keys(QObject):
     """The view keys. A window binds its own beside them, and all appear in the list."""
 
     def __init__(
         self, window: QWidget, picture: PictureView, raw_keys: Sequence[str] = ("R",)
     ) -> None:
+        super().__init__(window)  # which keeps it alive
         self._window, self._picture = window, picture
         self.listing = [(" ".join(raw_keys), "Raw: hold, or tap to switch")]
         RawKey(window, picture, raw_keys)

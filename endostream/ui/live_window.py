@@ -39,7 +39,7 @@ class LiveWindow(QWidget):
 
     def __init__(self, pipeline: Pipeline, settings: WindowSettings) -> None:
         super().__init__()
-        self._pipeline, self._settings = pipeline, settings
+        self.pipeline, self.settings = pipeline, settings
         self._newest: Shown | None = None
         self._displayed: Shown | None = None
         self._is_signalled = False
@@ -75,22 +75,19 @@ class LiveWindow(QWidget):
 
     def update_status(self) -> None:
         self.status.display("   ".join(self._figures()))
-        text, is_warning, until = self._notice
-        if time.monotonic() < until:
-            self.message.display(text, is_warning)
-        elif warnings := self._warnings():
-            self.message.display("   ".join(warnings), is_warning=True)
-        else:
-            self.message.display(f"{self._source_name()}   H lists the keys")
+        notice, is_warning, until = self._notice
+        warnings, is_new = self._warnings(), time.monotonic() < until
+        parts = [*warnings, notice] if is_new else warnings or [self._source_name(), "H: keys"]
+        self.message.display("   ".join(parts), bool(warnings) or (is_new and is_warning))
 
     def open(self) -> None:
-        screen = self._settings.monitor or application().primaryScreen()
+        screen = self.settings.monitor or application().primaryScreen()
         assert screen is not None
         self.setScreen(screen)
         room = screen.availableGeometry()
         self.resize(room.width() * 9 // 10, room.height() * 7 // 10)
         self.move(room.center() - self.rect().center())
-        if self._settings.monitor:
+        if self.settings.monitor:
             self.setGeometry(screen.geometry())
             self.showFullScreen()
         else:
@@ -98,7 +95,7 @@ class LiveWindow(QWidget):
         self.activateWindow()
 
     def changeEvent(self, event: QEvent | None) -> None:
-        if self._settings.grab_keys and self.isActiveWindow():
+        if self.settings.grab_keys and self.isActiveWindow():
             self.grabKeyboard()  # X refuses it until the window is on the screen
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -106,7 +103,7 @@ class LiveWindow(QWidget):
         self.heartbeat.setFixedSize(2 * line, 2 * line)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self._pipeline.stop()
+        self.pipeline.stop()
         self._saver.shutdown()
 
     def _lay_out(self) -> None:
@@ -121,7 +118,7 @@ class LiveWindow(QWidget):
         grid.setColumnStretch(1, 1)
 
     def _bind_keys(self) -> None:
-        keys, worker = Keys(self, self.picture, self._settings.raw_keys), self._pipeline.worker
+        keys, worker = Keys(self, self.picture, self.settings.raw_keys), self.pipeline.worker
         keys.bind_strength(lambda: worker.strength, lambda to: setattr(worker, "strength", to))
         keys.bind(["S"], "Snapshot: raw, cleaned and mask", self._snapshot)
         keys.bind(["M"], "Move to the next monitor", self._next_monitor)
@@ -131,34 +128,33 @@ class LiveWindow(QWidget):
         self.heartbeat.update()
 
     def _figures(self) -> list[str]:
-        pace, frame = self._pipeline.pace(), self._displayed and self._displayed.frame
-        parts = [self._pipeline.cleaner.backend, f"strength {self._pipeline.worker.strength:.0%}"]
-        if frame:
+        pace, frame = self.pipeline.pace(), self._displayed and self._displayed.frame
+        parts = []
+        if frame and isinstance(self.picture.content, Picture):
             rows, columns = frame.image.shape[:2]
-            kind = "LIVE" if frame.live else "PLAYBACK"
-            if isinstance(self.picture.content, Picture):
-                parts[:0] = kind, f"{columns}×{rows}", f"{pace.fps:.0f} fps"
-                parts.insert(3, f"{pace.latency_ms:.0f} ms")
-        if any(not recorder.error for recorder in self._pipeline.recorders):
+            parts += ["LIVE" if frame.live else "PLAYBACK", f"{columns}×{rows}"]
+            parts += [f"{pace.fps:.0f} fps", f"{pace.latency_ms:.0f} ms"]
+        parts += [self.pipeline.cleaner.backend, f"strength {self.pipeline.worker.strength:.0%}"]
+        if any(not recorder.error for recorder in self.pipeline.recorders):
             parts.append("● REC")
         return parts
 
     def _warnings(self) -> list[str]:
-        warnings = [recorder.warning for recorder in self._pipeline.recorders]
-        if (dropped := self._pipeline.pace().dropped_share) > 0.05:
+        warnings = [recorder.warning for recorder in self.pipeline.recorders]
+        if (dropped := self.pipeline.pace().dropped_share) > 0.05:
             warnings.append(f"Dropping {dropped:.0%} of frames to stay live")
         if not self.isActiveWindow() and QWidget.keyboardGrabber() is not self:
             warnings.append("Keys and pedal are off: click the picture")
         return list(dict.fromkeys(filter(None, warnings)))
 
     def _source_name(self) -> str:
-        name = self._pipeline.source.name
+        name = self.pipeline.source.name
         return PurePath(name).name if len(name) > 40 else name
 
     def _snapshot(self) -> None:
         picture = self.picture.content
         if isinstance(picture, Picture):
-            folder = self._settings.snapshots
+            folder = self.settings.snapshots
             saving = self._saver.submit(save_snapshot, folder, picture.raw, picture.result)
             saving.add_done_callback(self._snapshot_done)
         else:

@@ -7,6 +7,7 @@ from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter
 
 from endostream.ui.application import BACKGROUND
 
+LABEL_HEIGHT = 1.5  # letters
 OUTLINE_BGRA = (60, 255, 0, 255)  # green, which no tissue is
 
 
@@ -52,13 +53,12 @@ def font_of(pixels: float, bold: bool = True) -> QFont:
 def draw_label(
     painter: QPainter, place: QRectF, text: str, ink: QColor, size: float, right: bool = False
 ) -> None:
-    """At a top corner of `place`: above it where there is room, so as to hide no picture."""
+    """Just above a top corner of `place`."""
     painter.setFont(font_of(size))
     metrics = QFontMetricsF(painter.font())
     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, place.width() - size)
-    box = QRectF(0, 0, metrics.horizontalAdvance(text) + size, 1.5 * size)
-    top = place.top() - box.height() if place.top() >= box.height() else place.top()
-    box.moveTopLeft(QPointF(place.right() - box.width() if right else place.left(), top))
+    box = QRectF(0, 0, metrics.horizontalAdvance(text) + size, LABEL_HEIGHT * size)
+    box.moveBottomLeft(place.topRight() - QPointF(box.width(), 0) if right else place.topLeft())
     draw_text(painter, box, text, ink, BACKGROUND)
 
 

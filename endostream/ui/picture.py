@@ -1,5 +1,6 @@
 """The picture in its four views. The live window and the player both show it."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
@@ -10,7 +11,7 @@ from PyQt6.QtWidgets import QWidget
 
 from endostream.cleaning import Result
 from endostream.ui.application import ALARM, BACKGROUND, PROCESSED, TEXT, WARNING
-from endostream.ui.painting import draw_frame, draw_label, draw_text, font_of
+from endostream.ui.painting import LABEL_HEIGHT, draw_frame, draw_label, draw_text, font_of
 
 WHOLE = QRectF(0, 0, 1, 1)
 
@@ -68,9 +69,11 @@ class PictureView(QWidget):
             columns * self.content.aspect * self.region.width(), rows * self.region.height()
         )
         count, gap = (2, 4) if self.view is View.SIDE_BY_SIDE else (1, 0)
-        shape.scale((self.width() - gap) / count, self.height(), Qt.AspectRatioMode.KeepAspectRatio)
+        header = math.ceil(LABEL_HEIGHT * self._letter)  # so that labels hide no picture
+        room = QSizeF((self.width() - gap) / count, self.height() - header)
+        shape.scale(room, Qt.AspectRatioMode.KeepAspectRatio)
         left = (self.width() - gap - count * shape.width()) // 2
-        top, step = (self.height() - shape.height()) // 2, round(shape.width()) + gap
+        top, step = header + (room.height() - shape.height()) // 2, round(shape.width()) + gap
         return [QRectF(QPointF(left + index * step, top), shape) for index in range(count)]
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:

@@ -12,7 +12,6 @@ from typing import Any
 
 import av
 from av.container import Flags, InputContainer
-from linuxpy.ioctl import ioctl
 from linuxpy.video import device as v4l2
 from linuxpy.video import raw
 
@@ -37,6 +36,8 @@ _MATRIX_BY_SPACE: dict[int, Matrix | None] = {
     _Space.BT2020: "bt2020",
     _Space.SMPTE240M: "smpte240m",
 }
+# PAL and NTSC pixels are never square, though USB cards say that they are.
+_TELEVISION_ASPECTS = {(720, 576): Fraction(59, 54), (720, 480): Fraction(10, 11)}
 
 
 class CameraSource:
@@ -56,8 +57,6 @@ class CameraSource:
     def _negotiate(self, node: Any) -> cameras.Offer:
         if not cameras.is_camera(node):
             raise SourceError(f"{self.name} is not a camera; `endostream devices` lists them")
-        with suppress(OSError):  # only cards with a video input have this event
-            v4l2.subscribe_event(node, v4l2.EventType.SOURCE_CHANGE, v4l2.get_input(node))
         if not cameras.has_signal(node):
             raise SourceError(f"{self.name}: no signal at its input")
         cameras.follow_signal(node)
@@ -75,6 +74,8 @@ class CameraSource:
         return open_container(str(self._path), format="v4l2", options=options, timeout=timeouts)
 
     def _packets(self, container: InputContainer, node: Any, stop: Event) -> Iterator[av.Packet]:
+        with suppress(OSError):  # only cards with a video input have this event
+            v4l2.subscribe_event(node, v4l2.EventType.SOURCE_CHANGE, v4l2.get_input(node))
         last = time.monotonic()
         while not stop.is_set():
             packet = _take_packet(container)
@@ -102,7 +103,7 @@ def _take_packet(container: InputContainer) -> av.Packet | None:
 
 
 def _as_driver_says(node: Any, offer: cameras.Offer, reading: Reading) -> Reading:
-    """PyAV passes on none of what the driver knows about colour, fields and pixel shape."""
+    """PyAV passes on none of what the driver knows about colour and fields."""
     layout = v4l2.get_raw_format(node, cameras.CAPTURE).fmt.pix
     if offer.format not in ("mjpeg", "h264"):  # those carry their own tags
         told = _colour_of(layout)
@@ -113,8 +114,9 @@ def _as_driver_says(node: Any, offer: cameras.Offer, reading: Reading) -> Readin
         top_first = not is_ntsc and layout.field != _Field.INTERLACED_BT
         scan = "interlaced" if reading.scan == "auto" else reading.scan
         reading = replace(reading, scan=scan, top_first=top_first)
-    is_one_field = layout.field in (_Field.TOP, _Field.BOTTOM, _Field.ALTERNATE)
-    return replace(reading, aspect=_pixel_aspect(node) / (2 if is_one_field else 1))
+    fields = 2 if layout.field in (_Field.TOP, _Field.BOTTOM, _Field.ALTERNATE) else 1
+    aspect = _TELEVISION_ASPECTS.get((layout.width, layout.height * fields), Fraction(1))
+    return replace(reading, aspect=reading.aspect or aspect / fields)
 
 
 def _colour_of(layout: Any) -> Colour:
@@ -125,11 +127,3 @@ def _colour_of(layout: Any) -> Colour:
     )
     matrix = _MATRIX_BY_ENCODING.get(layout.m1.ycbcr_enc, by_space)
     return Colour(matrix, "full" if is_full else "limited")
-
-
-def _pixel_aspect(node: Any) -> Fraction:
-    crop = raw.v4l2_cropcap(type=cameras.CAPTURE)
-    with suppress(OSError, ZeroDivisionError):  # a driver need not know
-        ioctl(node, raw.IOC.CROPCAP, crop)
-        return 1 / Fraction(crop.pixelaspect.numerator, crop.pixelaspect.denominator)
-    return Fraction(1)

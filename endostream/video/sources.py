@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from threading import Event
 from urllib.parse import urlsplit
@@ -37,7 +38,8 @@ def open_source(address: str, profile: Profile = DEFAULT) -> Source:
     """The source that `address` names. Nothing is opened until its frames are asked for."""
     matrix, levels = profile.colour.matrix, profile.colour.range
     colour = Colour(None if matrix == "auto" else matrix, None if levels == "auto" else levels)
-    reading = Reading(colour, profile.scan)
+    aspect = Fraction(profile.pixel_aspect).limit_denominator(255) if profile.pixel_aspect else None
+    reading = Reading(colour, profile.scan, aspect=aspect)
     if address == "demo":
         return DemoSource(profile.mode)
     if address in ("-", "pipe:", "pipe:0"):
