@@ -124,8 +124,11 @@ class Tour:
         watched = self.watched
         for fault in ("stall", "unplug", "freeze"):
             watched.pipeline.source.fault = fault
-            watched.state(State.FROZEN if fault == "freeze" else State.NO_SIGNAL)
+            time.sleep(0.8 if fault == "freeze" else 0.3)
             self.shoot(fault)
+            assert self.window.picture.content.title == (
+                "FROZEN" if fault == "freeze" else "NO SIGNAL"
+            )
         watched.pipeline.source.fault = None
         for fault in ("throw", "slow", "hang"):
             self.cleaned()

@@ -2,6 +2,7 @@
 
 examples:
   endostream --source demo
+  endostream --write-demo demo.mp4
   endostream --source /dev/video0 --full-screen 2 --wait --record case.mkv
   endostream --source rtsp://camera/stream --profile laparoscope
   endostream --source clip.mp4 --headless --report report.json
@@ -10,6 +11,7 @@ examples:
 from __future__ import annotations
 
 import argparse
+import atexit
 import json
 import logging
 import os
@@ -59,20 +61,37 @@ def _add_run_options(add: Callable[..., object]) -> None:
     add("--record", type=Path, metavar="FILE", help="save the raw video: .mkv, .mp4, .mov or .ts")
     add("--record-cleaned", type=Path, metavar="FILE", help="save the cleaned video")
     add("--record-side-by-side", type=Path, metavar="FILE", help="save both in one picture")
+    add("--write-demo", type=Path, metavar="FILE", help="write the demo as a video, and exit")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    return _write_demo(arguments) if arguments.write_demo else _run_live(arguments)
+
+
+def _write_demo(arguments: argparse.Namespace) -> int:
+    from endostream.live.demo_video import write_demo_video
+
+    if arguments.source not in (None, "demo"):
+        raise EndostreamError("--write-demo takes no other source; see --record-side-by-side")
+    cleaner, mode = options.cleaner_maker(arguments)(), options.profile_with_mode(arguments).mode
+    write_demo_video(arguments.write_demo, cleaner, mode, arguments.duration or 8)
+    print(f"wrote {arguments.write_demo.absolute()}")
+    return 0
+
+
+def _run_live(arguments: argparse.Namespace) -> int:
+    source = options.chosen_source(arguments)
+    from endostream.live.captions import processed_note
     from endostream.live.pipeline import Pipeline
 
-    source = options.chosen_source(arguments)
     _check_report_path(arguments)
     show = Pipeline.run if arguments.headless else _window_runner(arguments)
-    cleaner = options.cleaner_maker(arguments)()
-    with _recorders(arguments, f"Processed by endostream, weights {cleaner.weights_id}") as files:
+    cleaner, status = options.cleaner_maker(arguments)(), 1
+    with _recorders(arguments, processed_note(cleaner)) as recorders:
         pipeline = Pipeline(
             source,
             cleaner,
-            recorders=files,
+            recorders=recorders,
             duration=arguments.duration,
             wait=arguments.wait,
             compile_first=arguments.compile_first,
@@ -80,14 +99,19 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             with _in_charge(pipeline):
                 show(pipeline)
+            status = _sum_up(pipeline.report())
         finally:
-            report = pipeline.report()
-            _write_report(arguments.report, report)
-    status = _sum_up(report)
-    if pipeline.is_stuck:  # Python's own exit would wait for that thread, or crash under it
+            if pipeline.is_stuck:
+                atexit.register(_leave_if_stuck, pipeline, status)
+            _write_report(arguments.report, pipeline.report())
+    return status
+
+
+def _leave_if_stuck(pipeline: Pipeline, status: int) -> None:
+    """Tearing Python down under a thread that is still inside a library can crash or hang."""
+    if pipeline.is_stuck:
         sys.stdout.flush()
         os._exit(status)
-    return status
 
 
 def _window_runner(arguments: argparse.Namespace) -> Callable[[Pipeline], object]:

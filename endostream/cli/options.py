@@ -65,17 +65,22 @@ def chosen_source(arguments: argparse.Namespace) -> Source:
         raise EndostreamError("name a source, such as --source demo; --help tells more")
     from endostream.video.sources import LocalSource, NetworkSource, open_source
 
-    width, height = arguments.size or (None, None)
-    mode = {"width": width, "height": height, "fps": arguments.fps, "format": arguments.format}
-    given = {key: value for key, value in mode.items() if value is not None}
-    profile = chosen_profile(arguments)
-    profile = profile.model_copy(update={"mode": profile.mode.model_copy(update=given)})
-    source = open_source(arguments.source, profile)
-    if given and isinstance(source, LocalSource | NetworkSource):
+    source = open_source(arguments.source, profile_with_mode(arguments))
+    sets_mode = arguments.size or arguments.fps or arguments.format
+    if sets_mode and isinstance(source, LocalSource | NetworkSource):
         raise EndostreamError(
             f"--size, --fps and --format set a camera's mode, not {source.name}'s"
         )
     return source
+
+
+def profile_with_mode(arguments: argparse.Namespace) -> Profile:
+    """The profile, with what the source options say instead of its own mode."""
+    width, height = arguments.size or (None, None)
+    mode = {"width": width, "height": height, "fps": arguments.fps, "format": arguments.format}
+    given = {key: value for key, value in mode.items() if value is not None}
+    profile = chosen_profile(arguments)
+    return profile.model_copy(update={"mode": profile.mode.model_copy(update=given)})
 
 
 def chosen_profile(arguments: argparse.Namespace) -> Profile:

@@ -56,7 +56,7 @@ class Figures:
         self.counts: Counter[str] = Counter()
         self.starting = True  # until the first engine is ready
         self.first: dict[State, float] = {}  # when each state was first handed over
-        self._began = began
+        self.began = began
         self._latencies = Latencies()
         self._recent: deque[tuple[float, float, int]] = deque(maxlen=48)
 
@@ -97,7 +97,7 @@ class Figures:
             **{name: self.counts[name] for name in (*FATES, *FAULTS)},
             "latency_ms": self._latencies.summary(),
             **{
-                f"first_{name}_s": None if time is None else round(time - self._began, 3)
+                f"first_{name}_s": None if time is None else round(time - self.began, 3)
                 for name, time in firsts.items()
             },
         }

@@ -14,10 +14,12 @@ from endostream.live.grabber import grab
 from endostream.live.recorder import Recorder
 from endostream.live.shown import Shown, Sink
 from endostream.live.worker import Job, Outcome, Worker
-from endostream.video.capture import Captured, Source
+from endostream.video.capture import Captured, Source, SourceError
 
 TICK_SECONDS = 0.005
-CLOSING_SECONDS = 0.5  # a thread that is stuck for longer is left behind
+FIRST_FRAME_SECONDS = 20  # a stream may open at once, yet have keyframes far apart
+# At the end, a thread that is stuck for longer is left behind.
+RECORDER_PATIENCE, PATIENCE = 0.6, 0.2
 
 
 class Pipeline:
@@ -52,6 +54,7 @@ class Pipeline:
         self._threads = [self._grabber, self._thread("cleaner", self._work)]
 
     def run(self) -> dict[str, Any]:
+        self._figures.began = time.monotonic()
         try:
             for thread in self._threads:
                 thread.start()
@@ -100,6 +103,10 @@ class Pipeline:
             self.stop("duration")
         elif not self._grabber.is_alive() and not self._conductor.owes_a_frame:
             self.stop("end of source")
+        elif (
+            not (self._wait or any(self._size)) and now - self._figures.began > FIRST_FRAME_SECONDS
+        ):
+            raise SourceError(f"{self.source.name} opened, but gives no picture")
         else:
             self._conductor.tick(now)
 
@@ -110,6 +117,7 @@ class Pipeline:
         self.worker.run(self._on_outcome)
 
     def _on_frame(self, frame: Captured) -> None:
+        self._size = frame.image.shape
         if self._compile_first:
             self._compile_first = False
             self._prepare(frame)
@@ -118,7 +126,6 @@ class Pipeline:
             frame = replace(frame, time=time.monotonic())
         with self._turn:
             if not self._stop.is_set():
-                self._size = frame.image.shape
                 self._conductor.on_frame(frame, time.monotonic())
                 for recorder in self.recorders:
                     recorder.on_frame(frame)
@@ -156,12 +163,14 @@ class Pipeline:
         return Thread(target=guarded, name=name, daemon=True)
 
     def _close(self) -> None:
-        deadline = time.monotonic() + CLOSING_SECONDS
+        asked = time.monotonic()
         with self._turn:
             self._stop.set()
             self._conductor.drop_owed()
         self.worker.submit(None)
         for recorder in self.recorders:
             recorder.finish()
-        for thread in (*(recorder.thread for recorder in self.recorders), *self._threads):
-            thread.join(max(0, deadline - time.monotonic()))
+        for recorder in self.recorders:
+            recorder.thread.join(max(0, asked + RECORDER_PATIENCE - time.monotonic()))
+        for thread in self._threads:
+            thread.join(max(0, asked + PATIENCE - time.monotonic()))

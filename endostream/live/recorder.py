@@ -34,7 +34,13 @@ _MUXERS = {
 }
 
 
-def create_new(path: Path) -> BinaryIO:
+def muxer_for(path: Path) -> tuple[str, dict[str, str]]:
+    if path.suffix.lower() not in _MUXERS:
+        raise EndostreamError(f"{path}: a recording must end in {', '.join(_MUXERS)}")
+    return _MUXERS[path.suffix.lower()]
+
+
+def _create_new(path: Path) -> BinaryIO:
     """Unbuffered, so that whatever was written outlives the process."""
     return path.open("xb", buffering=0)
 
@@ -53,10 +59,9 @@ class Recorder:
     """Takes the file's name at once. A change of size goes on in name-2, name-3 and so on."""
 
     def __init__(self, path: Path, content: Content = "raw", note: str = "") -> None:
-        if path.suffix.lower() not in _MUXERS:
-            raise EndostreamError(f"{path}: a recording must end in {', '.join(_MUXERS)}")
+        self._muxer = muxer_for(path)
         try:
-            self._file = create_new(path)
+            self._file = _create_new(path)
         except FileExistsError:
             raise EndostreamError(f"{path} exists, and a recording is never overwritten") from None
         except OSError as error:
@@ -143,7 +148,7 @@ class Recorder:
     def _begin_part(
         self, frame: av.VideoFrame, like: Captured, layout: tuple[object, ...], when: float
     ) -> _Part:
-        muxer, options = _MUXERS[self.paths[0].suffix.lower()]
+        muxer, options = self._muxer
         container = av.open(self._file, "w", muxer, {**options, "flush_packets": "1"})
         if self._content != "raw":
             container.metadata["comment"] = self._note
@@ -163,6 +168,6 @@ class Recorder:
         for number in itertools.count(len(self.paths) + 1):
             with suppress(FileExistsError):
                 path = first.with_stem(f"{first.stem}-{number}")
-                self._file = create_new(path)
+                self._file = _create_new(path)
                 self.paths.append(path)
                 return

@@ -21,6 +21,7 @@ DEMO = ["--source", "demo", "--size", "320x180"]
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tqdm.tqdm.monitor_interval", 0)  # or its thread outlives the test
     monkeypatch.setattr("endostream.cleaning.Cleaner", FakeCleaner)
 
 
@@ -37,7 +38,7 @@ def frames_in(path):
     return count
 
 
-def test_the_demo_ends_with_a_report_and_says_where_its_video_is(tmp_path, caplog):
+def test_a_run_ends_with_a_report_and_says_where_its_videos_are(tmp_path, caplog):
     run = ["--headless", "--compile-first", "--duration", "0.4", "--report", "report.json"]
     assert main([*DEMO, *run, "--record", "raw.mkv", "--record-side-by-side", "both.mp4"]) == 0
     report = json.loads((tmp_path / "report.json").read_text())
@@ -48,6 +49,17 @@ def test_the_demo_ends_with_a_report_and_says_where_its_video_is(tmp_path, caplo
         recording["frames"] for recording in report["recordings"]
     ]
     assert str(tmp_path / "both.mp4") in caplog.text
+
+
+def test_the_demo_video_is_cleaned_from_its_first_frame_to_its_last(tmp_path, capsys):
+    words = ["--write-demo", "demo.mp4", "--size", "320x180", "--duration", "0.2"]
+    assert main(words) == 0 and str(tmp_path / "demo.mp4") in capsys.readouterr().out
+    with av.open("demo.mp4") as container:
+        white = [
+            frame.to_ndarray(format="rgb24")[30:].min(-1) > 240 for frame in container.decode()
+        ]
+    assert len(white) == 6 and all(w[:, :320].sum() > 10 + 10 * w[:, 320:].sum() for w in white)
+    assert main(words) == 1 and "never overwritten" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ class Theatre:
         """What is handed over in the next `seconds`."""
         vars(self).update(changes)
         start = len(self.seen)
-        for self._ms in range(self._ms + 1, self._ms + 1 + round(1000 * seconds)):
+        for _ in range(round(1000 * seconds)):
+            self._ms += 1
             self._work()
             number = self._ms * self.fps // 1000
             if self.picture and number > (self._ms - 1) * self.fps // 1000:

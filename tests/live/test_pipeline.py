@@ -58,6 +58,14 @@ def test_a_source_that_never_opened_is_an_error_unless_we_wait():
     assert watched.report["stalls"] == 0 and watched.report["first_picture_s"] > 0.2
 
 
+def test_a_source_that_opens_but_gives_nothing_is_an_error(monkeypatch):
+    monkeypatch.setattr("endostream.live.pipeline.FIRST_FRAME_SECONDS", 0.1)
+    source = FakeSource()
+    source.fault = "stall"
+    with pytest.raises(SourceError, match="gives no picture"):
+        Watched(source).pipeline.run()
+
+
 def test_strength_reaches_the_cleaner():
     with running(FakeSource()) as watched:
         watched.pipeline.worker.strength = 0.4
