@@ -1,0 +1,5 @@
+import sys
+
+from endostream.cli import main
+
+sys.exit(main())

@@ -1,0 +1,169 @@
+"""The one Cleaner that live view, review, batch cleaning and the library all use."""
+
+import logging
+import math
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from endostream.cleaning.result import Result
+from endostream.cleaning.way import Area, Options, Way
+from endostream.engine.backend import Engine, backend_named, blamed_on, candidates
+from endostream.engine.weights import Weights
+from endostream.errors import BackendError, FrameError
+from endostream.nets.geometry import MEMORY_SECONDS, Geometry
+
+log = logging.getLogger(__name__)
+
+LONGEST_SIDE = 8192
+RUN_UP_SECONDS = 3 * MEMORY_SECONDS  # what is remembered was itself found with a memory
+
+_FRAME_SECONDS = 1 / 30
+_SIZES_KEPT = 4
+
+Kind = tuple[int, int, np.dtype]
+
+
+class Cleaner:
+    """Removes glare from frames, and remembers the last 200 ms of them.
+
+    One thread at a time may call it; `prepare` and `is_ready` may run on any other.
+
+    Args:
+        weights: A safetensors file from `endostream train`. By default, the shipped one.
+        backend: "tensorrt", "cuda", "openvino" or "torch". By default, the best that works.
+        precision: "f32", "bf16" or "f16". By default, the back end's fastest.
+        strength: How much of the glare to remove, from 0 to 1. It can be set between frames.
+        white_level: The 8-bit level at which the camera's white clips.
+        keep: Areas never to change: left, top, right and bottom, as shares of the frame.
+        clean_monochrome: Clean grey video too. It may be fluorescence, so by default it stays.
+    """
+
+    def __init__(
+        self,
+        weights: str | Path | None = None,
+        backend: str | None = None,
+        *,
+        precision: str | None = None,
+        strength: float = 1.0,
+        white_level: int = 255,
+        keep: Sequence[Area] = (),
+        clean_monochrome: bool = False,
+    ) -> None:
+        self.strength = strength
+        self._options = Options(white_level, tuple(keep), clean_monochrome)
+        self._weights = Weights.read(weights)
+        self._backends = candidates(backend, precision)
+        self._precision = precision
+        self._ways: dict[Kind, Way] = {}
+        self._preparing = threading.Lock()
+        self._way: Way | None = None
+        self._time = 0.0
+
+    @property
+    def backend(self) -> str:
+        return self._backends[0]
+
+    @property
+    def weights_id(self) -> str:
+        return self._weights.id
+
+    @property
+    def strength(self) -> float:
+        return self._strength
+
+    @strength.setter
+    def strength(self, share: float) -> None:
+        if not 0 <= share <= 1:
+            raise ValueError(f"strength must be from 0 to 1, not {share}")
+        self._strength = float(share)
+
+    def __call__(self, frame: np.ndarray, time: float | None = None) -> Result:
+        """Clean an H×W×3 RGB frame of uint8 or uint16, which was captured at `time` seconds."""
+        _check(frame)
+        if time is not None and not math.isfinite(time):
+            raise ValueError(f"time must be a number of seconds, not {time}")
+        way = self.way(frame.shape[0], frame.shape[1], frame.dtype)
+        elapsed = _FRAME_SECONDS if time is None else float(time) - self._time
+        if way is not self._way or not 0 < elapsed < MEMORY_SECONDS:
+            way.reset()
+            elapsed = _FRAME_SECONDS
+        self._way, self._time = way, self._time + elapsed if time is None else float(time)
+        image, findings = way.clean(np.ascontiguousarray(frame), elapsed, self.strength)
+        return Result(image, findings, way.geometry)
+
+    def reset(self) -> None:
+        """Forget earlier frames."""
+        self._way = None
+
+    def prepare(self, height: int, width: int, dtype: DTypeLike = np.uint8) -> None:
+        """Compile or load the engine for such frames now, so that the first of them is quick."""
+        self.way(height, width, dtype)
+
+    def is_ready(self, height: int, width: int, dtype: DTypeLike = np.uint8) -> bool:
+        return (height, width, np.dtype(dtype)) in self._ways
+
+    def way(self, height: int, width: int, dtype: DTypeLike = np.uint8) -> Way:
+        """The engine and buffers for such frames, for tools that check or time them."""
+        kind = (height, width, np.dtype(dtype))
+        if way := self._ways.get(kind):
+            return way
+        _check_kind(*kind)
+        with self._preparing:
+            if kind not in self._ways:
+                recent = list(self._ways.items())[1 - _SIZES_KEPT :]
+                self._ways = dict([*recent, (kind, self._first_that_works(kind))])
+            return self._ways[kind]
+
+    def _first_that_works(self, kind: Kind) -> Way:
+        while True:
+            try:
+                with blamed_on(self.backend):
+                    return self._new_way(*kind)
+            except BackendError as failure:
+                if len(self._backends) == 1:
+                    raise
+                del self._backends[0]
+                log.warning("%s; %s takes over", failure, self.backend)
+
+    def _new_way(self, height: int, width: int, dtype: np.dtype) -> Way:
+        geometry = Geometry.of(height, width)
+        engine = backend_named(self.backend).load(self._weights, geometry, self._precision)
+        if engine.refusal and engine.refusal.exists():
+            reason = engine.refusal.read_text("utf-8")
+            raise BackendError(f"`endostream build` refused its engine: {reason}")
+        return open_way(engine, geometry, dtype, self._options)
+
+
+def open_way(engine: Engine, geometry: Geometry, dtype: np.dtype, options: Options) -> Way:
+    """Each kind of way is imported only when it is needed: one loads torch, the other Numba."""
+    way: Way
+    if engine.device:
+        from endostream.cleaning.device_way import DeviceWay
+
+        way = DeviceWay(engine, geometry, dtype, options)
+    else:
+        from endostream.cleaning.host_way import HostWay
+
+        way = HostWay(engine, geometry, dtype, options)
+    way.warm_up()
+    return way
+
+
+def _check(frame: object) -> None:
+    if not isinstance(frame, np.ndarray):
+        raise FrameError(f"a frame must be a NumPy array, not {type(frame).__name__}")
+    if frame.ndim != 3 or frame.shape[2] != 3:
+        raise FrameError(f"a frame's shape must be height × width × 3 (RGB), not {frame.shape}")
+
+
+def _check_kind(height: int, width: int, dtype: np.dtype) -> None:
+    if dtype not in (np.uint8, np.uint16):
+        raise FrameError(f"a frame's type must be uint8 or uint16, not {dtype}")
+    if not 0 < min(height, width) <= max(height, width) <= LONGEST_SIDE:
+        raise FrameError(
+            f"a frame's sides must be 1 to {LONGEST_SIDE} pixels, not {width}×{height}"
+        )

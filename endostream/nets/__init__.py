@@ -1,0 +1,1 @@
+"""The networks. Pictures are N×C×H×W, with black at −1 and white at +1."""

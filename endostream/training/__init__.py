@@ -1,0 +1,1 @@
+"""The offline trainer: from unlabelled footage to weights."""

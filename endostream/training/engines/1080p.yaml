@@ -1,0 +1,3 @@
+# The best back end on this machine, at its fastest precision.
+width: 1920
+height: 1080

@@ -1,0 +1,96 @@
+"""Glare as cameras record it. Pictures are float32 RGB from 0 to 255; `unit` is a reduced pixel."""
+
+import cv2
+import numpy as np
+
+from endostream.training.chance import Chance
+from endostream.training.marks import blur, whiteness
+
+
+def render_glints(chance: Chance, side: int, unit: int) -> np.ndarray:
+    """Opacity from a bumpy wet surface: light is mirrored where its slope suits the lamp."""
+    grain, stretch = chance.scale(3, 30) * unit, chance.scale(1, 3)
+    ripple, roughness = chance.scale(0.05, 0.8), max(1.5, grain / chance.uniform(3, 7))
+    broad = chance.uniform(0.5, 4)
+    miss = np.zeros((side, side), np.float32)
+    for _ in "xy":
+        slope = chance.field(side, grain, stretch) + ripple * chance.field(side, roughness)
+        miss += np.square(slope + broad * chance.field(side, 70 * unit))
+    lobe = np.exp(miss * (-1 / chance.scale(0.015, 0.3)))
+    return _bloomed(chance, chance.turned(lobe) * chance.scale(0.4, 4), unit)
+
+
+def render_patch(chance: Chance, side: int, unit: int) -> np.ndarray:
+    """Opacity of wide glare: a blown-out middle that breaks up into glints towards its edge."""
+    radius, stretch = chance.scale(4, 28) * unit, chance.scale(1, 3) ** 0.5
+    x, y = (np.arange(side, dtype=np.float32) - chance.uniform(0.2, 0.8) * side for _ in "xy")
+    depth = 1 - np.sqrt((x / stretch) ** 2 + (y[:, None] * stretch) ** 2) / radius
+    depth += chance.uniform(0.1, 0.3) * chance.field(side, radius)
+    depth += chance.uniform(0.05, 0.25) * chance.field(side, radius / 3, chance.scale(1, 3))
+    depth += chance.uniform(0.08, 0.4) * chance.field(side, max(1.5, chance.scale(0.8, 3) * unit))
+    shine = np.exp(np.clip(depth * chance.scale(2.5, 9), -20, 1)) * chance.uniform(0.5, 1.5)
+    return _bloomed(chance, chance.turned(shine), unit)
+
+
+def render_pools(chance: Chance, side: int, unit: int) -> np.ndarray:
+    """Opacity of the lamp's image in smooth films of fluid: solid shapes with flowing outlines."""
+    grain = chance.scale(10, 45) * unit
+    depth = chance.field(side, grain, chance.scale(1, 3)) - chance.uniform(1.2, 2)
+    depth += chance.uniform(0.05, 0.3) * chance.field(side, grain / chance.uniform(2.5, 6))
+    shine = np.clip(depth * grain / (unit * chance.scale(0.8, 6)), 0, chance.uniform(0.85, 1.3))
+    return _bloomed(chance, chance.turned(shine), unit)
+
+
+def _bloomed(chance: Chance, shine: np.ndarray, unit: int) -> np.ndarray:
+    shine = blur(shine, chance.scale(0.4, 0.5 + 0.3 * unit))
+    if chance.happens(0.6):
+        bloom = blur(np.minimum(shine, 1.5), chance.scale(1, 8) * unit)
+        shine += chance.uniform(0.05, 0.45) * bloom
+    return np.minimum(shine, 1)
+
+
+def smear(chance: Chance, layer: np.ndarray, unit: int) -> np.ndarray:
+    """The streak that a moving glint leaves during one exposure."""
+    reach = chance.scale(0.7, 3) * unit * np.exp(1j * chance.uniform(0, np.pi))
+    steps = [(step * reach.real, step * reach.imag) for step in np.linspace(-1, 1, 5)]
+    return np.minimum(sum(_shifted(layer, *step) for step in steps) * 0.3, 1)
+
+
+def _shifted(picture: np.ndarray, x: float, y: float) -> np.ndarray:
+    return cv2.warpAffine(picture, np.array([[1, 0, x], [0, 1, y]]), picture.shape[1::-1])
+
+
+def shine_on(
+    chance: Chance, tissue: np.ndarray, opacity: np.ndarray, white: float, unit: int
+) -> np.ndarray:
+    """What glare of this opacity, one for all channels or one each, adds to the tissue."""
+    light = white * chance.tint(0.025) * np.float32(chance.uniform(0.94, 1))
+    if opacity.ndim == 3:  # lifted whole, with its camera's own rim and fringes
+        room = np.maximum(white - whiteness(tissue), 0)[..., None]
+        return np.clip(opacity * room, -0.5 * tissue, np.maximum(white - tissue, 0))
+    layer = cv2.merge([opacity] * 3)
+    if chance.happens(0.2):
+        layer = _fringed(chance, opacity, unit)
+    if chance.happens(0.7):
+        added = layer * np.maximum(light - tissue, 0)
+    else:  # light adds before the camera's gamma, and then clips
+        glared = np.sqrt(np.square(tissue) + np.square(light) * layer * (0.3 + layer))
+        added = np.minimum(glared, np.maximum(light, tissue)) - tissue
+    if chance.happens(0.55):  # sharpening rings each glint with a dark rim
+        ringing = added - blur(added, chance.uniform(0.8, 1.6 + 0.2 * unit))
+        added += chance.uniform(0.1, 1.1) * ringing
+    return added
+
+
+def _fringed(chance: Chance, opacity: np.ndarray, unit: int) -> np.ndarray:
+    """Lenses spread the colours apart, into purple and yellow fringes."""
+    x, y = chance.normal(0, 0.35 * unit, 2)
+    haze = blur(opacity, chance.uniform(0.7, 1.6) * unit) * chance.uniform(0.3, 1.4)
+    blue = np.maximum(_shifted(opacity, x, y), np.minimum(haze, 1))
+    return cv2.merge([np.maximum(_shifted(opacity, -x / 2, -y / 2), 0.4 * haze), opacity, blue])
+
+
+def recorded(picture: np.ndarray, quality: int) -> np.ndarray:
+    """Pass 8-bit RGB through 4:2:0 compression, as a recorder does."""
+    _, data = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))

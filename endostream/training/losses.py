@@ -1,0 +1,94 @@
+"""What each stage minimises. Every network trains on the real output of the ones before it."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from endostream.nets.blocks import block_mask, detail_input, signed
+from endostream.nets.cells import pack
+from endostream.nets.dilation import RELEASE, TAKE, cover_of
+from endostream.nets.networks import Networks
+from endostream.training.batches import Batch
+from endostream.training.marks import Mark
+from endostream.training.recipe import Stage
+
+_RECALL_SHARE = 0.35
+
+
+def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> Tensor:
+    reduced = signed(pack(batch["reduced"]).float())
+    logits = networks.detector(reduced)
+    if stage.trains == "detector":
+        return _detection_loss(logits.float(), batch["labels"], stage.thing_weight)
+    cover = cover_of(logits[:, 4:].float())
+    # In video a cell stays in the mask on weaker evidence than took it in.
+    threshold = torch.empty_like(cover[:, :1, :1, :1]).uniform_(RELEASE, 2 * TAKE).clamp(max=TAKE)
+    mask = (networks.dilation(cover) > threshold).float()
+    clean = signed(pack(batch["reduced_clean"]).float())
+    fill = networks.remover(reduced, cover * mask, _pretend_recall(clean, cover * mask)).float()
+    replaced = 3 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover - 1) * mask)
+    judged = mask * _well_detected(cover, batch["labels"])
+    if stage.trains == "remover":
+        trusted = pack(batch["labels"][:, :1] <= Mark.THING)
+        return _restoration_loss(fill - clean, trusted * judged) + replaced
+    glared = signed(batch["glared"].float())
+    error = networks.detail(detail_input(glared, fill, factor)).float()
+    error = error + pack(glared - signed(batch["clean"].float()))
+    return _restoration_loss(error, pack(batch["trusted"]) * block_mask(judged, factor)) + replaced
+
+
+def _well_detected(cover: Tensor, labels: Tensor) -> Tensor:
+    """Cells away from the detector's gross errors, which would teach half-hearted fills."""
+    marks, added, change = (pack(plane) for plane in labels.split(1, 1))
+    wrong = ((marks == Mark.THING) & (change < 6) & (cover > 0.8)) | ((added > 0) & (cover < 0.05))
+    return 1 - functional.max_pool2d(wrong.any(1, keepdim=True).float(), 3, 1, 1)
+
+
+def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tensor:
+    marks, added, change = (pack(plane) for plane in labels.split(1, 1))
+    spoilt = ((change.float() - 6) / 12).clamp(0, 1)
+    glare = ((marks == Mark.GLARE) | (added > 0)).float()
+    cover = torch.maximum((marks >= Mark.RIM).float(), spoilt)
+    glare_known = ((marks != Mark.UNSURE) & (marks != Mark.HALO)) | (added > 0)
+    cover_known = (marks <= Mark.THING) | (cover > 0.9)
+    # Missing strong glare costs more than missing the edge of a halo.
+    weights = 1 + (thing_weight - 1) * ((marks == Mark.THING) & (cover == 0)) + glare
+    truth = torch.cat([glare, cover], 1)
+    weights = torch.cat([glare_known * (weights - glare), cover_known * weights], 1)
+    entropy = functional.binary_cross_entropy_with_logits(logits, truth, weights)
+    # True masks are few and draw their own outline; Dice keeps their say over that outline.
+    has_mask = (marks == Mark.NOT_GLARE).flatten(1).any(1)[:, None, None, None]
+    found, wanted = logits[:, :4].sigmoid() * has_mask, glare * has_mask
+    dice = (2 * (found * wanted).sum() + 100) / (found.sum() + wanted.sum() + 100)
+    return 10 * entropy + 0.25 * (1 - dice)
+
+
+def _restoration_loss(error: Tensor, weights: Tensor) -> Tensor:
+    """The mean of each crop's error in decibels, so that a wide fill does not drown the glints."""
+    squares = error.unflatten(1, (4, -1))[:, :, :3].square().mean(2) * weights
+    areas = weights.sum((1, 2, 3))
+    decibels = 10 * (squares.sum((1, 2, 3)) * 128**2 / (areas + 1) + 4).log10()
+    return (decibels * areas.sqrt()).sum() / (areas.sqrt().sum() + 1)
+
+
+def _pretend_recall(clean: Tensor, cover: Tensor) -> Tensor:
+    """Stand in for tissue seen a moment ago: the truth, in patches, a little moved and noisy."""
+    truth = clean.unflatten(1, (4, 4))[:, :, :3].mean(1)
+    count, _, rows, columns = truth.shape
+
+    def field(channels: int, grain: int) -> Tensor:
+        noise = torch.randn(count, channels, rows // grain, columns // grain, device=truth.device)
+        return functional.interpolate(noise, (rows, columns), mode="bilinear")
+
+    def each(low: float, high: float) -> Tensor:
+        return torch.empty_like(truth[:, :1, :1, :1]).uniform_(low, high)
+
+    doubt = each(0, 1)
+    place = torch.eye(2, 3, device=truth.device).expand(count, 2, 3)
+    grid = functional.affine_grid(place, list(truth.shape), align_corners=False).float()
+    grid = grid + (field(2, 8) * (0.1 + 0.8 * doubt) * 2 / columns).permute(0, 2, 3, 1)
+    seen = functional.grid_sample(truth, grid, padding_mode="border", align_corners=False)
+    seen = seen + (0.008 + 0.04 * doubt) * (field(1, 2) + 0.4 * field(3, 2))
+    weight = (3 * field(1, 3) + each(-1, 4)).clamp(0, 1) * (1 - 0.8 * doubt)
+    weight = weight * (each(0, 1) < _RECALL_SHARE) * cover.mean(1, keepdim=True)
+    return torch.cat([seen * weight, weight], 1).contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,165 @@
+"""The paper's quadruples, made by laying glare on real tissue so that the truth is exact."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from endostream.training import glare, things
+from endostream.training.chance import Chance, cut
+from endostream.training.footage import LIFTED_SCALE, Footage, Frame
+from endostream.training.marks import Mark, blur, grow, whiteness
+
+
+@dataclass(frozen=True)
+class Quadruple:
+    glared: np.ndarray
+    clean: np.ndarray
+    specular: np.ndarray  # glared minus clean, before compression
+    mask: np.ndarray  # the added glare
+    marks: np.ndarray  # what was in the picture already
+
+
+class Synthesiser:
+    def __init__(self, footage: Footage) -> None:
+        self.footage = footage
+        frames = footage.frames
+        self.with_masks = [f for f in frames if f.has_mask]
+        self.with_glare = [f for f in frames if f.glare_points]
+        self.masked_with_glare = [f for f in self.with_glare if f.has_mask]
+        self.with_wide_glare = [f for f in frames if f.wide_points]
+        self.with_things = [f for f in frames if f.thing_points]
+
+    def real(self, chance: Chance, side: int) -> Quadruple:
+        """A crop with a true mask, and nothing added."""
+        frame = _one_of(chance, self.with_masks)
+        tissue, marks = self._crop(chance, frame, frame.glare_points, side, chance.scale(0.9, 1.1))
+        nothing = np.zeros(tissue.shape, np.float32)
+        return Quadruple(tissue, tissue, nothing, np.zeros(marks.shape, bool), marks)
+
+    def synthetic(self, chance: Chance, side: int, unit: int, glare_share: float) -> Quadruple:
+        """A crop of `side` pixels, from a frame that is to be reduced by `unit`."""
+        white = 255 if chance.happens(0.7) else chance.uniform(205, 250)
+        tissue, marks = self._scene(chance, side, unit, white)
+        specular = np.zeros_like(tissue)
+        while chance.happens(glare_share):
+            opacity = self._opacity(chance, side, unit)
+            lit = cv2.blur((cv2.blur(tissue[..., 0], (7, 7)) > 25).astype(np.float32), (5, 5))
+            opacity *= lit if opacity.ndim == 2 else lit[..., None]
+            specular += glare.shine_on(chance, tissue + specular, opacity, white, unit)
+            glare_share = 0.3
+        glared = np.clip(tissue + specular, 0, 255)
+        if chance.happens(0.17):
+            seed = int(chance.integers(2**32))
+            for picture in (tissue, glared):
+                inked = things.lettering(Chance(seed), picture, unit)
+            marks[grow(inked, 0.5 * unit)] = Mark.THING
+        room = np.maximum(white - whiteness(tissue), 60)
+        mask = whiteness(glared) - whiteness(tissue) > 0.33 * room
+        recorded, clean = _recorded(chance, glared, tissue)
+        return Quadruple(recorded, clean, glared - tissue, mask, marks)
+
+    def _scene(
+        self, chance: Chance, side: int, unit: int, white: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        frame, points = self._frame(chance)
+        rows = len(self.footage.picture(frame))
+        # Enlarged footage is too smooth to teach detail, so small frames are enlarged less.
+        zoom = min(chance.scale(150, 330) * unit / rows, chance.uniform(1, 1.7))
+        crop, marks = self._crop(chance, frame, points, side, zoom)
+        tissue = _regraded(chance, crop)
+        drawings = list(things.IN_THE_SCENE.items())
+        if self.with_things:
+            drawings.insert(0, (self._paste_thing, 0.08))
+        for draw, share in drawings:
+            if chance.happens(share):
+                where = draw(chance, tissue, unit)
+                marks[grow(where, 0.5 * unit) & (marks == Mark.PLAIN)] = Mark.THING
+                marks[where & (draw is not things.lesion or marks == Mark.PLAIN)] = Mark.THING
+        return np.minimum(tissue, white, out=tissue), marks
+
+    def _frame(self, chance: Chance) -> tuple[Frame, list[list[int]]]:
+        if self.with_things and chance.happens(0.2):
+            frame = _one_of(chance, self.with_things)
+            return frame, frame.thing_points
+        if self.with_wide_glare and chance.happens(0.1):
+            frame = _one_of(chance, self.with_wide_glare)
+            return frame, frame.wide_points
+        frames = self.footage.frames
+        return frames[chance.choice(len(frames), p=self.footage.shares)], []
+
+    def _crop(
+        self, chance: Chance, frame: Frame, points: list[list[int]], side: int, zoom: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        picture, span = self.footage.picture(frame), round(side / zoom)
+        size = np.array(picture.shape[1::-1])
+        centre = _near(chance, points, span) if points else chance.uniform(0, 1, 2) * size
+        margin = np.minimum(0.45 * span, size / 2)
+        centre = np.clip(centre, margin, size - margin)
+        crop, marks = (cut(picture, centre, span, side, smooth) for smooth in (True, False))
+        return cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB), marks[..., 3].copy()
+
+    def _paste_thing(self, chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
+        frame = _one_of(chance, self.with_things)
+        zoom = chance.scale(130, 330) * unit / len(self.footage.picture(frame))
+        crop, marks = self._crop(chance, frame, frame.thing_points, len(picture), zoom)
+        # With its surroundings: the shine on a shaft, cut out alone, would look like glare.
+        shape = blur(grow(marks == Mark.THING, 4 * unit).astype(np.float32), 1.5 * unit)
+        return things.paint(picture, _regraded(chance, crop), np.clip(2 * shape - 1, 0, 1))
+
+    def _opacity(self, chance: Chance, side: int, unit: int) -> np.ndarray:
+        kind = chance.random()
+        if kind < 0.12:
+            opacity = glare.render_glints(chance, side, unit)
+        elif kind < 0.2:
+            opacity = glare.render_pools(chance, side, unit)
+        elif kind < 0.27:
+            opacity = glare.render_patch(chance, side, unit)
+        else:
+            opacity = self._lifted(chance, side, unit, wide=kind < 0.45)
+        return glare.smear(chance, opacity, unit) if chance.happens(0.1) else opacity
+
+    def _lifted(self, chance: Chance, side: int, unit: int, wide: bool) -> np.ndarray:
+        wide = wide and bool(self.with_wide_glare)
+        donors = self.with_wide_glare if wide else self.with_glare
+        if not wide and self.masked_with_glare and chance.happens(0.25):
+            donors = self.masked_with_glare  # whose glare is of every size, and sure
+        frame = _one_of(chance, donors)
+        layer = self.footage.lifted(frame)
+        zoom = max(chance.scale(110, 520 if wide else 1000) * unit / len(layer), 0.7)
+        span = round(side / zoom)
+        centre = _near(chance, frame.wide_points if wide else frame.glare_points, span)
+        opacity = cut(layer, centre, span, side, smooth=True) / LIFTED_SCALE
+        opacity = np.minimum(opacity * chance.uniform(0.85, 1.2), 1)
+        opacity = np.ascontiguousarray(np.rot90(opacity, int(chance.integers(4))))
+        red, green, blue = cv2.split(opacity)
+        if chance.happens(0.3):  # the donor's red was often saturated, and hid its own rise
+            return cv2.merge([np.maximum(red, green), green, np.maximum(blue, 0.8 * green)])
+        return np.maximum(green if chance.happens(0.3) else blue, 0)
+
+
+def _one_of(chance: Chance, frames: list[Frame]) -> Frame:
+    return frames[chance.integers(len(frames))]
+
+
+def _near(chance: Chance, points: list[list[int]], span: int) -> np.ndarray:
+    return points[chance.integers(len(points))] + chance.uniform(-0.3, 0.3, 2) * span
+
+
+def _regraded(chance: Chance, crop: np.ndarray) -> np.ndarray:
+    """Another camera's white balance, exposure and gamma. What is blown out stays white."""
+    levels = np.linspace(0, 1, 256, dtype=np.float32)[:, None, None]
+    gamma = np.exp(chance.normal(0, 0.16) + chance.normal(0, 0.08, 3)).astype(np.float32)
+    curves = np.minimum(255 * chance.uniform(0.9, 1.12) * levels**gamma, 255)
+    return cv2.LUT(crop, curves)
+
+
+def _recorded(chance: Chance, glared: np.ndarray, clean: np.ndarray) -> list[np.ndarray]:
+    noise: np.ndarray | float = 0
+    if chance.happens(0.25):
+        noise = chance.standard_normal((*clean.shape[:2], 1), np.float32) * chance.uniform(0.5, 3)
+    pictures = [cv2.convertScaleAbs(np.maximum(p + noise, 0)) for p in (glared, clean)]
+    if chance.happens(0.25):
+        return pictures
+    quality = int(chance.integers(80, 99))
+    return [glare.recorded(picture, quality) for picture in pictures]
