@@ -3,9 +3,11 @@
 import itertools
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from endostream.nets.geometry import Geometry
 from endostream.recordings import journal, numbered
 from endostream.recordings.guard import Guard, is_same
 from endostream.recordings.jobs import Job, Outcome, Settings, Task
@@ -113,6 +115,7 @@ class ArchivePlanner:
                 self._plan.jobs.append(Job("sequence", group))
             else:
                 loose += [task for task in group if not task.is_done]
+        loose.sort(key=lambda task: _engine_order(task.source))
         for start in range(0, len(loose), BATCH):
             self._plan.jobs.append(Job("stills", tuple(loose[start : start + BATCH])))
 
@@ -126,9 +129,16 @@ def _is_sequence(paths: list[Path]) -> bool:
     return all(_size_of(path) == first for path in paths)
 
 
+def _engine_order(path: Path) -> tuple[int, ...]:
+    """Stills that share an engine follow one another, so that each engine is loaded once."""
+    size = _size_of(path)
+    return *Geometry.of(*size).cells, *size
+
+
 def _size_of(path: Path) -> tuple[int, int]:
-    with opened_image(path) as image:
-        return image.size
+    with suppress(FileError, OSError), opened_image(path) as image:
+        return image.height, image.width
+    return 1, 1  # the worker will report it
 
 
 def _distinct(wanted: dict[Path, str], folders: list[str]) -> dict[Path, str]:

@@ -100,6 +100,10 @@ def _has_deep_colour(image: Image.Image, path: Path) -> bool:
 
 
 def _deep_colour(image: Image.Image, path: Path) -> np.ndarray:
+    tags = image.getexif()
+    if image.format == "TIFF" and tags.get(Tag.PlanarConfiguration) == 2:  # OpenCV garbles these
+        layers = tifffile.imread(path, key=image.tell())
+        return upright(np.moveaxis(layers, 0, -1), Still(layers, tags).orientation)
     image.load()  # raises on damage, which OpenCV would only print
     data, page = np.memmap(path, mode="r"), image.tell()
     _, pages = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, None, (page, page + 1))

@@ -25,6 +25,7 @@ class Survey:
         one_frame = float(1 / recording.presentation.rate)
         self._spacing = max((self._length or _UNKNOWN_LENGTH) / PARTS, one_frame)
         self._shares: dict[int, float] = {}
+        self.is_done = False
         self.latest = recording.start  # the last frame met so far
 
     def points(self) -> list[tuple[float, float]]:
@@ -40,6 +41,7 @@ class Survey:
         """Measure a little at each step, so that the thread is never long kept from other work."""
         with suppress(EndostreamError, OSError):  # which the player reports if it gets there
             yield from self._steps()
+            self.is_done = True
 
     def _steps(self) -> Iterator[bool]:
         is_long = self._length > _LONGEST_READ_THROUGH

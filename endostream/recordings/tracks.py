@@ -69,6 +69,8 @@ class ConvertedSound(CopiedTrack):
         channels = self._decoder.layout.nb_channels
         stream = cast(AudioStream, self._container.add_stream(codec.name, rate))
         stream.layout, stream.bit_rate = f"{channels}c", _BITS_PER_CHANNEL * channels
+        if codec.name == "libopus" and channels not in (1, 2, 6, 8):
+            stream.codec_context.options["mapping_family"] = "255"  # any number of channels
         stream.codec_context.time_base = Fraction(1, rate)
         self._encoder = stream
         self._resampler: av.AudioResampler | None = None

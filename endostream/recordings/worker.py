@@ -1,5 +1,6 @@
 """Carrying jobs out with one cleaner. Each output appears whole, or not at all."""
 
+import errno
 import math
 import os
 from collections import Counter
@@ -29,6 +30,8 @@ from endostream.recordings.writers import (
     numbered_whole,
     write_mask,
 )
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Told after each frame of a recording how many are done, and how many are expected (or 0).
 Progress = Callable[[Task, int, int], None]
@@ -68,7 +71,7 @@ class Worker:
             with open_recording(task.source, self._settings.rate) as recording:
                 return self._clean_recording(task, recording, progress)
         except Exception as error:  # whatever one file does, the next is still to be tried
-            return failure(task.source, error)
+            return _failure_of(task, error)
 
     def _clean_recording(self, task: Task, recording: Recording, progress: Progress) -> Outcome:
         with ExitStack() as publishing:
@@ -159,7 +162,7 @@ class Worker:
                 outcome = Outcome(task.source, "cleaned", task.output, 1, note)
                 return self._approved(task, outcome, hidden)
         except Exception as error:
-            return failure(task.source, error)
+            return _failure_of(task, error)
 
     def _approved(self, task: Task, outcome: Outcome, hidden: Path) -> Outcome:
         """The last step before an output takes its name, which may have been taken meanwhile."""
@@ -174,6 +177,13 @@ class Worker:
 
 def failure(source: Path, error: BaseException) -> Outcome:
     return Outcome(source, "failed", detail=cause_of(error))
+
+
+def _failure_of(task: Task, error: Exception) -> Outcome:
+    """Say so if the fault lies with the output, whose hidden name would mean nothing."""
+    if isinstance(error, OSError) and (error.errno in _FULL or ".partial-" in str(error.filename)):
+        error = FileError(f"cannot write {task.output}: {cause_of(error)}")
+    return failure(task.source, error)
 
 
 def _read(picture: _Picture) -> _Picture:

@@ -25,6 +25,8 @@ class MarkList(QListWidget):
         self.warning = ""
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setWordWrap(True)
+        self.setSpacing(4)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(16 * self.fontMetrics().height())
         self.clicked.connect(lambda index: self.chosen.emit(self.times[index.row()]))
         self.hide()

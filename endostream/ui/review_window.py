@@ -124,14 +124,15 @@ class ReviewWindow(QWidget):
             self.picture.display(Picture(moment.raw, result, moment.aspect, why_raw))
         self._shown = moment
         self.timeline.position = self.seconds
-        self.marks.follow(self.seconds)
         self.update_status()
 
     def update_status(self) -> None:
         if player := self.player:
             self.timeline.length = player.end - player.recording.start
             self.timeline.glare, self.timeline.marks = player.survey.points(), self.marks.times
+            self.timeline.is_measuring = not player.survey.is_done
             self.timeline.update()
+            self.marks.follow(self.seconds)
             self.controls.show_state(player)
             self.status.display("   ".join(self._figures(player)))
         if news := self.exporter.news():
@@ -173,6 +174,7 @@ class ReviewWindow(QWidget):
         for row, widget in enumerate((self.timeline, self.controls, self.status, self.message), 1):
             grid.addWidget(widget, row, 0, 1, 2)
         grid.setRowStretch(0, 1)
+        grid.setColumnStretch(0, 1)
         for line in (self.status, self.message):
             line.setFixedHeight(round(1.6 * self.fontMetrics().height()))
 

@@ -27,6 +27,7 @@ class Timeline(QWidget):
         super().__init__()
         self.length = self.position = 0.0
         self.glare: Sequence[tuple[float, float]] = ()
+        self.is_measuring = False
         self.marks: Sequence[float] = ()
         self.span: tuple[float, float] | None = None
         self.setFixedHeight(5 * self.fontMetrics().height())
@@ -73,7 +74,10 @@ class Timeline(QWidget):
         painter.drawPolygon(QPolygonF([*curve, *feet]))
         painter.setPen(TEXT.darker(130))
         painter.setFont(font_of(0.8 * self.fontMetrics().height(), bold=False))
-        painter.drawText(plot.topLeft() - QPointF(0, 5), f"Glare, from 0 to {top:.1%} of the frame")
+        caption = (
+            f"Glare, from 0 to {top:.1%} of the frame" + ": still measuring" * self.is_measuring
+        )
+        painter.drawText(plot.topLeft() - QPointF(0, 5), caption)
 
     def _draw_line(self, painter: QPainter, seconds: float, ink: QColor, head: float) -> None:
         top = QPointF(self.x_of(seconds), self._plot.top())

@@ -11,6 +11,7 @@ import numpy as np
 from av.codec.context import Flags
 from av.container import OutputContainer
 from av.video.frame import PictureType
+from av.video.reformatter import ColorRange
 
 from endostream.errors import EndostreamError
 from endostream.video.colour import (
@@ -125,6 +126,8 @@ class Encoder:
         context.time_base = self.stream.time_base = presentation.time_base
         context.colorspace = 0 if frame.format.is_rgb else frame.colorspace
         context.color_range = frame.color_range
+        if frame.format.name.startswith("gray"):  # H.264 gives it back as YUV, limited by default
+            context.color_range = frame.color_range or ColorRange.JPEG
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
         context.thread_type = "AUTO"
         self.stream.set_display_matrix(presentation.display_matrix)
@@ -132,10 +135,16 @@ class Encoder:
             context.sample_aspect_ratio = presentation.aspect
         if presentation.interlaced:
             self._set_field_order(presentation.top_first)
-        if self._container.format.name == "avi":  # which has no presentation times
+        self._tune(self._container.format.name)
+
+    def _tune(self, muxer: str) -> None:
+        context = self.stream.codec_context
+        if muxer == "avi":  # which has no presentation times
             context.max_b_frames = 0
-        if context.name == "libx265" and self._container.format.name in ("mp4", "mov"):
+        if context.name == "libx265" and muxer in ("mp4", "mov"):
             context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1
+        if context.name == "ffv1" and muxer in ("mp4", "mov"):
+            self._container.container_options["movflags"] = "write_colr"  # FFV1 has no tags
         if context.options.get("tune") == "zerolatency":
             context.thread_type = "SLICE"
         else:
@@ -163,9 +172,7 @@ def _choose(
     muxer: str, frame: av.VideoFrame, quality: Quality, presentation: Presentation
 ) -> tuple[str, str]:
     """The first encoder and pixel format that hold the frame and fit the container."""
-    codecs = [codec for codec in _OPTIONS[quality] if codec in _ONLY.get(muxer, _USUAL)]
-    if "libx265" in codecs and bit_depth(frame.format) > 8 and not presentation.interlaced:
-        codecs.insert(0, "libx265")  # few players decode 10-bit H.264
+    codecs = _codecs(muxer, frame, quality, presentation)
     # FFV1 holds nearly anything, but its files are large and few players know it.
     for group in ([codec for codec in codecs if codec != "ffv1"], codecs):
         for pixel_format in _formats(frame, quality):
@@ -174,6 +181,19 @@ def _choose(
                     return codec, pixel_format
     kind = f"{frame.width}×{frame.height} {frame.format.name}"
     raise EndostreamError(f"this kind of file ({muxer}) cannot hold {kind} video; write .mkv")
+
+
+def _codecs(
+    muxer: str, frame: av.VideoFrame, quality: Quality, presentation: Presentation
+) -> list[str]:
+    codecs = [codec for codec in _OPTIONS[quality] if codec in _ONLY.get(muxer, _USUAL)]
+    if "libx265" in codecs and bit_depth(frame.format) > 8 and not presentation.interlaced:
+        codecs.insert(0, "libx265")  # few players decode 10-bit H.264
+    if quality == "lossless" and frame.format.name.startswith("gray"):
+        codecs = [codec for codec in codecs if codec == "ffv1"]  # which gives it back as grey
+    if muxer == "mov" and frame.format.name[:3] == "yuv" and frame.color_range == ColorRange.JPEG:
+        codecs = [codec for codec in codecs if codec != "ffv1"]  # neither can say "full range"
+    return codecs
 
 
 def _formats(frame: av.VideoFrame, quality: Quality) -> Iterator[str]:

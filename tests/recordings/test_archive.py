@@ -1,6 +1,7 @@
 """Folders: every file accounted for, and a second run that goes on from the first."""
 
 import csv
+import itertools
 import signal
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import filelock
 import pytest
 
 from endostream.cli import main
+from endostream.nets.geometry import Geometry
 from tests.recordings.media import Painter, everything_in, picture, play, write_video
 
 
@@ -119,6 +121,20 @@ def test_no_output_lands_on_an_input(clean, refused, archive):
     before = Path("in/a.mp4").read_bytes()
     assert "is an input" in clean("in", ".", "--overwrite").errors[0]
     assert Path("in/a.mp4").read_bytes() == before
+
+
+def test_stills_that_share_an_engine_are_cleaned_together(clean, monkeypatch):
+    def paint(self, frame, time, paint=Painter.__call__):
+        engines.append(Geometry.of(*frame.shape[:2]).cells)
+        return paint(self, frame, time)
+
+    engines = []
+    monkeypatch.setattr(Painter, "__call__", paint)
+    Path("in").mkdir()
+    for number in range(12):
+        cv2.imwrite(f"in/{number}.png", picture(0, (60, 200, 250)[number % 3] + number, 96))
+    clean("in", "out")
+    assert [len(list(run)) for _, run in itertools.groupby(engines)] == [4, 4, 4]
 
 
 def test_names_stay_text_in_a_spreadsheet(clean):

@@ -143,7 +143,10 @@ def test_a_disk_that_fills_leaves_nothing(clean, tmp_path, name):
         done = clean(source, name)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (done.status, done.errors) == (1, ["endostream: in.mp4: File too large"])
+    assert (done.status, done.errors) == (
+        1,
+        [f"endostream: in.mp4: cannot write {name}: File too large"],
+    )
     assert everything_in(tmp_path) == ["in.mp4"]
 
 

@@ -26,7 +26,8 @@ def wait_until(condition):
     deadline = time.monotonic() + 30
     while not condition():
         assert time.monotonic() < deadline
-        QTest.qWait(5)
+        application().processEvents()
+        time.sleep(0.005)
 
 
 def settle(window):
@@ -73,6 +74,7 @@ def window(source):
 
 
 def test_keys_and_buttons_step_frame_by_frame(window, source):
+    assert window.picture.width() == window.width()
     press(window, "Left", "Right", "Right", "Right", "Left")
     QTest.mouseClick(window.controls.buttons["Forward"], LEFT)
     settle(window)

@@ -65,9 +65,12 @@ def test_pictures_stay_the_right_way_up(clean, orientation, source, output):
     assert np.abs(after[before.min(axis=2) > 250] - PAINT).mean() < 25
 
 
-def test_a_turned_16_bit_tiff(clean):
+@pytest.mark.parametrize("layout", ["contig", "separate"])
+def test_a_turned_16_bit_tiff(clean, layout):
     pixels = picture(dtype=np.uint16) // 2
-    tifffile.imwrite("in.tif", pixels, extratags=[(ExifTags.Base.Orientation, "H", 1, 6, False)])
+    stored = np.moveaxis(pixels, -1, 0) if layout == "separate" else pixels
+    turned = [(ExifTags.Base.Orientation, "H", 1, 6, False)]
+    tifffile.imwrite("in.tif", stored, photometric="rgb", planarconfig=layout, extratags=turned)
     assert clean("in.tif", "out.tif").status == 0
     assert np.array_equal(shown("out.tif"), np.rot90(pixels, -1) >> 8)
 
