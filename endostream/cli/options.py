@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from endostream.errors import EndostreamError
 
@@ -46,6 +46,7 @@ def add_profile_option(add: Callable[..., object]) -> None:
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    parser.error = functools.partial(_refuse_discreetly, parser)  # type: ignore[method-assign]
     group = parser.add_argument_group("source")
     group.add_argument(
         "--source",
@@ -58,6 +59,11 @@ def add_source_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGro
         "--format", type=str.lower, choices=("mjpeg", "yuyv", "uyvy", "nv12", "h264")
     )
     return group
+
+
+def _refuse_discreetly(parser: argparse.ArgumentParser, message: str) -> NoReturn:
+    """argparse quotes a misplaced URL back, password and all."""
+    type(parser).error(parser, re.sub(r"://\S+", "://…", message))
 
 
 def chosen_source(arguments: argparse.Namespace) -> Source:

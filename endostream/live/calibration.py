@@ -82,7 +82,7 @@ def _mode(source: Source, frame: Captured) -> Mode:
         fps = offer.fps and round(offer.fps, 3)
         return Mode(width=offer.width, height=offer.height, fps=fps, format=offer.format)
     rows, columns = frame.image.shape[:2]
-    return Mode(width=max(16, columns), height=max(16, rows))
+    return Mode(width=max(16, columns), height=max(16, rows), fps=round(1 / frame.interval, 2))
 
 
 def _coding(frames: list[VideoFrame], given: Colour) -> Colour:

@@ -36,8 +36,7 @@ _SCHEMES = ("rtsp", "rtsps", "rtmp", "rtp", "udp", "tcp", "http", "https")
 
 def open_source(address: str, profile: Profile = DEFAULT) -> Source:
     """The source that `address` names. Nothing is opened until its frames are asked for."""
-    matrix, levels = profile.colour.matrix, profile.colour.range
-    colour = Colour(None if matrix == "auto" else matrix, None if levels == "auto" else levels)
+    colour = Colour.named(profile.colour.matrix, profile.colour.range)
     aspect = Fraction(profile.pixel_aspect).limit_denominator(255) if profile.pixel_aspect else None
     reading = Reading(colour, profile.scan, aspect=aspect)
     if address == "demo":

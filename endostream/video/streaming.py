@@ -20,6 +20,7 @@ from endostream.video.deinterlace import Deinterlacer, Scan, is_top_first
 from endostream.video.timing import LiveClock, Pacer
 
 LONGEST_SIDE = 8192
+_BOUNDED = {"max_pixels": str((LONGEST_SIDE + 64) ** 2)}  # decoders pad their frames
 _WAITED_SECONDS = 0.002  # reading a packet that is already here takes less
 _LONGEST_CATCH_UP = 1.0  # further behind, decoding resumes at a keyframe
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg draws text files as video
@@ -53,7 +54,7 @@ class Arrival:
 
 
 def open_container(what: Any, **arguments: Any) -> InputContainer:
-    options = {"max_pixels": str(LONGEST_SIDE**2), **arguments.pop("options", {})}
+    options = {**_BOUNDED, **arguments.pop("options", {})}
     return av.open(what, "r", options=options, metadata_errors="replace", **arguments)
 
 
@@ -79,8 +80,9 @@ class Stream:
             raise HopelessSourceError(f"{name} is text, not video")
         self._video, self._decoder = video, video.codec_context
         self._refuse_huge(self._decoder.width, self._decoder.height)
+        self._decoder.options = dict(_BOUNDED)
         rate = video.average_rate or video.guessed_rate
-        self.interval = 1 / float(rate) if rate and 0.1 <= rate <= 1000 else 1 / 30
+        self.interval = 1 / float(rate) if rate and 0.1 <= rate <= 500 else 1 / 30
         self._deinterlace = Deinterlacer(reading.scan)
         self._first_aspect = self._decoder.sample_aspect_ratio
         self._skipped = 0

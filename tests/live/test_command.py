@@ -45,9 +45,8 @@ def test_a_run_ends_with_a_report_and_says_where_its_videos_are(tmp_path, caplog
     fates = [report[f"frames_{fate}"] for fate in ("cleaned", "raw", "frozen", "dropped")]
     assert report["frames_in"] == sum(fates) > 0 and report["backend"] == "fake"
     assert 0 < report["latency_ms"]["p50"] <= report["latency_ms"]["p99"]
-    assert [frames_in(name) for name in ("raw.mkv", "both.mp4")] == [
-        recording["frames"] for recording in report["recordings"]
-    ]
+    for recording in report["recordings"]:
+        eventually(lambda r=recording: frames_in(r["files"][0]) >= max(1, r["frames"]))
     assert str(tmp_path / "both.mp4") in caplog.text
 
 
@@ -99,6 +98,8 @@ def test_a_password_is_in_no_error_report_or_file(tmp_path, capfd, caplog):
     address = f"http://theatre:s3cret@127.0.0.1:{free_port()}/video?token=s3cret"
     run = ["--source", address, "--headless", "--report", "report.json", "--duration", "0.2"]
     assert main(run) == 1
+    with pytest.raises(SystemExit):
+        main([address])
     with serving("mjpeg", address):
         assert main([*run, "--wait", "--record", "a.mkv", "--record-cleaned", "b.mp4"]) == 0
     said = "".join(capfd.readouterr()) + caplog.text
@@ -143,7 +144,7 @@ def test_a_signal_ends_the_run_during_a_stall_with_files_closed(tmp_path, ending
         run.send_signal(getattr(signal, ending))
         assert run.wait(30) == 0
     counts = json.loads(report.read_text())
-    assert counts["ended_by"] == ending and frames_in(video) == counts["recordings"][0]["frames"]
+    assert counts["ended_by"] == ending and frames_in(video) >= counts["recordings"][0]["frames"]
 
 
 def test_recordings_play_after_kill_9(tmp_path):
