@@ -63,6 +63,7 @@ class Pipeline:
                     self._tick(time.monotonic())
                 time.sleep(TICK_SECONDS)
         finally:
+            self.stop("error")  # unless it has a reason already
             self._close()
         if self._failure:
             raise self._failure

@@ -24,10 +24,10 @@ def draw_frame(
     """Scale in OpenCV, which is quicker than Qt and frees the GIL, to the screen's own pixels."""
     ratio = painter.deviceTransform().m11()
     width, height = (max(1, round(side * ratio)) for side in (place.width(), place.height()))
-    image = scaled(image, width, height)
     if image.dtype != np.uint8:
         image = cv2.convertScaleAbs(image, alpha=1 / 257)
-    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGRA)
+    # In this order: straight after Qt has painted, scaling first measures three times as slow.
+    pixels = scaled(cv2.cvtColor(image, cv2.COLOR_RGB2BGRA), width, height)
     if outlined is not None:
         pixels[_rim(outlined, width, height)] = OUTLINE_BGRA
     picture = QImage(pixels.data, width, height, QImage.Format.Format_RGB32)  # type: ignore[call-overload]

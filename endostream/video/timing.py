@@ -78,7 +78,7 @@ class LiveClock:
         elapsed = now - self._window_start
         if elapsed < _WINDOW_SECONDS:
             return
-        if elapsed >= _WINDOW_SECONDS:  # not so for the first window, which has no start
+        if not math.isnan(elapsed):  # the first window starts at the first wait
             self._intervals.append(elapsed / self._packets)
             usual = statistics.median_low(self._intervals)
             played = self._played if timed else usual * self._packets
