@@ -11,6 +11,7 @@ import argparse
 import itertools
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -106,19 +107,27 @@ def _save(path: Path, picture: np.ndarray) -> None:
     cv2.imwrite(str(path), picture[..., ::-1])
 
 
+def processor_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+now = time.perf_counter
+
+
 def timed(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
+    began = now()
     action()
-    return time.perf_counter() - began
+    return now() - began
 
 
 def through_the_command(title: str, source: Path, count: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         words = ["-m", "endostream", "clean", str(source), f"{scratch}/out{source.suffix}"]
-        began = time.perf_counter()
+        began = now()
         with subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL) as command:
             _, status, usage = os.wait4(command.pid, 0)
-        seconds = time.perf_counter() - began
+        seconds = now() - began
     if status:
         sys.exit(f"{title}: the command failed")
     pace = f", {count / seconds:.1f} a second" * (count > 1)
@@ -154,11 +163,11 @@ def review(source: Path) -> None:
     """Each seek's time, less that of decoding alone from the frame's keyframe."""
     cleaner, dice, extra = Cleaner(), random.Random(0), []
     cleaner.prepare(*reversed(HD))
-    began = time.perf_counter()
+    began = now()
     with open_recording(source) as recording:
         playhead = Playhead(recording, cleaner, AS_TAGGED)
         playhead.at(0)
-        opening = time.perf_counter() - began
+        opening = now() - began
         with open_recording(source) as plain:
             for target in (dice.uniform(0, recording.end) for _ in range(20)):
                 decoding = timed(lambda t=target: next(f for f in plain.frames(t) if f.time > t))
@@ -191,7 +200,11 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", help=f"default: all of {' '.join(names)}")
     parser.add_argument("--footage", type=Path, help="a recording to make the inputs from")
     parser.add_argument("--folder", type=Path, help="default: a temporary one")
+    parser.add_argument("--cpu-time", action="store_true", help="for one core of a busy machine")
     arguments = parser.parse_args()
+    if arguments.cpu_time:
+        global now
+        now = processor_seconds
     if unknown := set(arguments.cases) - set(names):
         parser.error(f"no such case: {' '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:

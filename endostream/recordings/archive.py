@@ -14,8 +14,8 @@ from endostream.recordings.guard import is_same
 from endostream.recordings.jobs import Job, Outcome, Settings
 from endostream.recordings.journal import FOLDER, Journal
 from endostream.recordings.plan import keep_masks_apart
-from endostream.recordings.recording import FileError
-from endostream.recordings.summary import write_summary
+from endostream.recordings.recording import FileError, cause_of
+from endostream.recordings.summary import SUMMARY, write_summary
 from endostream.recordings.worker import Worker
 
 _LEFTOVER = re.compile(r"\.partial-\w{8}(\.\w+)?")
@@ -77,7 +77,10 @@ class Archive(ExitStack):
             for task in job.tasks
             if task.source not in reached
         ]
-        write_summary([*self.outcomes, *waiting], self._source, self._output)
+        try:
+            write_summary([*self.outcomes, *waiting], self._source, self._output)
+        except OSError as error:
+            raise FileError(f"cannot write {self._output / SUMMARY}: {cause_of(error)}") from None
 
     def _sweep(self) -> None:
         """Remove what killed workers left half written."""

@@ -1,7 +1,8 @@
 """Cleaning a decoded frame: by field if it is interlaced, and back into its own samples."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import cv2
@@ -82,6 +83,16 @@ def clean_frame(cleaner: Cleaner, raw: Decoded, presentation: Presentation) -> C
         for field, time in zip(order, times, strict=True)
     }
     return Cleaned(raw, (results[0], results[1]))
+
+
+@contextmanager
+def only_watching(cleaner: Cleaner) -> Iterator[None]:
+    """For frames that will not be shown. What a cleaner finds and remembers needs no strength."""
+    strength, cleaner.strength = cleaner.strength, 0
+    try:
+        yield
+    finally:
+        cleaner.strength = strength
 
 
 def clean_into(

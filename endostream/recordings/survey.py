@@ -7,7 +7,7 @@ from av import VideoFrame
 
 from endostream.cleaning import Cleaner
 from endostream.errors import EndostreamError
-from endostream.recordings.frames import Decoded, clean_frame
+from endostream.recordings.frames import Decoded, clean_frame, only_watching
 from endostream.recordings.recording import Recording
 from endostream.video.colour import Colour
 
@@ -63,7 +63,8 @@ class Survey:
         if self._part(frame.time) not in self._shares:
             self._cleaner.reset()
             raw = Decoded.of(frame, self._colour)
-            cleaned = clean_frame(self._cleaner, raw, self._recording.presentation)
+            with only_watching(self._cleaner):
+                cleaned = clean_frame(self._cleaner, raw, self._recording.presentation)
             self.note(frame.time, cleaned.glare_share)
 
 

@@ -68,6 +68,7 @@ class VideoWriter(Writer):
         self._origin = Fraction(0) if self._muxer == "mpegts" else recording.clock_origin
         self._origin = self._origin if origin is None else origin
         self._is_excerpt = origin is not None
+        path.touch()  # FFmpeg would fail only later, and not name the file
         self._container = av.open(f"file:{path.absolute()}", "w", self._muxer)
         self.callback(self._abandon)
         self._encoder: Encoder | None = None

@@ -11,6 +11,7 @@ import pytest
 from av.codec.context import Flags
 from pydicom import uid
 
+from endostream import Cleaner
 from endostream.recordings import playhead
 from endostream.recordings.frames import Decoded, clean_frame
 from endostream.recordings.opening import open_recording
@@ -18,6 +19,7 @@ from endostream.recordings.playhead import Moment, Playhead
 from endostream.recordings.survey import Survey
 from endostream.recordings.video_file import VideoFile
 from endostream.video.colour import AS_TAGGED
+from endostream.video.demo import Demo
 from tests.recordings.media import Painter, picture, write_dicom, write_video
 
 UNEVEN = np.cumsum([0, *random.Random(0).choices([20, 33, 70, 900], [5, 9, 3, 1], k=99)]).tolist()
@@ -47,8 +49,8 @@ def make(folder, name):
     return folder / name
 
 
-def played_through(path):
-    painter = Painter()
+def played_through(path, painter=None):
+    painter = painter or Painter()
     with open_recording(path) as recording:
         shown = recording.presentation
         return [
@@ -79,6 +81,20 @@ def test_any_order_of_seeks_and_steps(tmp_path, monkeypatch, name):
         assert_same(head.before(expected[0].time), expected[0])
         assert_same(head.at(1e4), expected[-1])
         assert head.time_after(expected[-1].time) is None
+
+
+def test_the_shipped_cleaner_seeks_as_it_plays(tmp_path):
+    demo, cleaner = Demo(224, 128), Cleaner(backend="torch")
+    draw = lambda index, *_: demo.frame(index / 25)  # noqa: E731
+    path = write_video(tmp_path / "in.mp4", 40, size=(128, 224), draw=draw)
+    expected = played_through(path, cleaner)
+    with open_recording(path) as recording:
+        head = Playhead(recording, cleaner, AS_TAGGED)
+        for true in (expected[39], expected[22]):
+            found = head.at(true.time)
+            assert np.array_equal(found.mask, true.mask)
+            assert np.abs(found.image - true.image.astype(int)).max() <= 2
+            assert found.glare_share == true.glare_share
 
 
 def test_a_real_file_without_an_index(shared_data):
