@@ -16,3 +16,12 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the real footage in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def engine_cache(tmp_path_factory):
+    """Engines are compiled afresh for each run, and never into the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("engines")
+        patch.setenv("ENDOSTREAM_CACHE", str(folder))
+        yield folder

@@ -26,7 +26,6 @@ def obstacle() -> str | None:
 
 
 def load(weights: Weights, geometry: Geometry, precision: str | None) -> Engine:
-    import tensorrt
     import torch
     import torch_tensorrt
 
@@ -36,7 +35,7 @@ def load(weights: Weights, geometry: Geometry, precision: str | None) -> Engine:
     key = cache.key_for(
         weights,
         "torch-tensorrt",
-        tensorrt=tensorrt.__version__,
+        "tensorrt",
         device=[torch.cuda.get_device_name(), torch.version.cuda, platform.platform()],
         shape=[geometry.cells, geometry.factor],
         precision=precision,

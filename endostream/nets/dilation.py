@@ -9,8 +9,8 @@ TAKE, RELEASE = 0.5, 0.1
 
 
 def cover_of(logits: Tensor) -> Tensor:
-    """How spoilt each pixel is. Exactly 0 or 1 when sure, so no glare leaks into wide fills."""
-    return (1.3 * logits.sigmoid() - 0.15).clamp(0, 1)
+    """How spoilt each pixel is. Likely glare counts wholly: half a fill helps nobody."""
+    return (2.8 * logits.sigmoid() - 0.4).clamp(0, 1)
 
 
 class Dilation(nn.Module):

@@ -23,6 +23,8 @@ class PMConv(nn.Module):
         fourth = torch.tensor([0.0, 0, 0, 1])
         self.colour_and_one = Mix(for_each_pixel(torch.diag(1 - fourth)), fourth.repeat(4))
         self.free = Mix(for_each_pixel(-torch.ones(4, 1)), 1)
+        # The black around the scope's view is no tissue either.
+        self.lit = Mix(for_each_pixel(torch.tensor([12.0, 0, 0, 0]).repeat(4, 1)), 10.5)
         self.mean = Mix(cell_mean(4))
         offsets = torch.tensor([-0.75, 0.25, 1.25]) ** 2
         self.window = nn.Parameter(-1.5 * (offsets[:, None] + offsets))  # for the top left pixel
@@ -37,6 +39,7 @@ class PMConv(nn.Module):
         `recalled` is tissue seen a moment ago: RGB times its weight, and that weight.
         """
         weighted = self.colour_and_one(reduced) * self.free(cover)
+        weighted = self.lit(reduced).clamp(1 / 16, 1) * weighted
         sums = self._spread(self.mean(weighted) + recalled)
         colours, weights = (functional.conv2d(sums, k, padding=1) for k in self._kernels())
         return colours / weights.clamp(min=1e-6)

@@ -27,6 +27,7 @@ from endostream.video.colour import to_rgb
 STILLS = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 CLIPS = {".mp4", ".mov", ".mkv", ".avi", ".ts", ".mts", ".mpg", ".wmv", ".webm", ".mxf"}
 LIFTED_SCALE = 127
+_MARKING = Path(__file__).with_name("marks.py").read_bytes()  # a new rule means new marks
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Footage:
         things, glare = labels.things.get(source, []), labels.glare.get(source, [])
         overlays, mask = labels.overlays.get(source, []), _mask_of(path)
         stamps = [(p.stat().st_size, p.stat().st_mtime_ns) for p in (path, mask) if p]
-        inputs = repr((source, stamps, count, things, glare, overlays))
+        inputs = repr((_MARKING, source, stamps, count, things, glare, overlays))
         key = hashlib.sha256(inputs.encode()).hexdigest()[:16]
         listing = self.cache / f"{key}.json"
         if not listing.exists():

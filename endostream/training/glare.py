@@ -17,7 +17,7 @@ def render_glints(chance: Chance, side: int, unit: int) -> np.ndarray:
         slope = chance.field(side, grain, stretch) + ripple * chance.field(side, roughness)
         miss += np.square(slope + broad * chance.field(side, 70 * unit))
     lobe = np.exp(miss * (-1 / chance.scale(0.015, 0.3)))
-    return _bloomed(chance, chance.turned(lobe) * chance.scale(0.4, 4), unit)
+    return _bloomed(chance, chance.turned(lobe) * chance.scale(0.7, 4), unit)
 
 
 def render_patch(chance: Chance, side: int, unit: int) -> np.ndarray:

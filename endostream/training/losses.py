@@ -7,12 +7,14 @@ from torch.nn import functional
 from endostream.nets.blocks import block_mask, detail_input, signed
 from endostream.nets.cells import pack
 from endostream.nets.dilation import RELEASE, TAKE, cover_of
+from endostream.nets.geometry import MID_GREY
 from endostream.nets.networks import Networks
 from endostream.training.batches import Batch
 from endostream.training.marks import Mark
 from endostream.training.recipe import Stage
 
-_RECALL_SHARE = 0.35
+_RECALL_SHARE = 0.3
+_PATCH = 24  # cells
 
 
 def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> Tensor:
@@ -26,31 +28,34 @@ def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> T
     mask = (networks.dilation(cover) > threshold).float()
     clean = signed(pack(batch["reduced_clean"]).float())
     fill = networks.remover(reduced, cover * mask, _pretend_recall(clean, cover * mask)).float()
-    replaced = 3 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover - 1) * mask)
+    replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover - 1) * mask)
     judged = mask * _well_detected(cover, batch["labels"])
     if stage.trains == "remover":
         trusted = pack(batch["labels"][:, :1] <= Mark.THING)
-        return _restoration_loss(fill - clean, trusted * judged) + replaced
+        return _restoration_loss(fill - clean, trusted * judged, _PATCH) + replaced
     glared = signed(batch["glared"].float())
     error = networks.detail(detail_input(glared, fill, factor)).float()
     error = error + pack(glared - signed(batch["clean"].float()))
-    return _restoration_loss(error, pack(batch["trusted"]) * block_mask(judged, factor)) + replaced
+    trusted = pack(batch["trusted"]) * block_mask(judged, factor)
+    return _restoration_loss(error, trusted, _PATCH * factor) + replaced
 
 
 def _well_detected(cover: Tensor, labels: Tensor) -> Tensor:
     """Cells away from the detector's gross errors, which would teach half-hearted fills."""
     marks, added, change = (pack(plane) for plane in labels.split(1, 1))
-    wrong = ((marks == Mark.THING) & (change < 6) & (cover > 0.8)) | ((added > 0) & (cover < 0.05))
+    wrong = ((marks == Mark.THING) & (change < 6) & (cover > 0.99)) | ((added > 0) & (cover < 0.05))
     return 1 - functional.max_pool2d(wrong.any(1, keepdim=True).float(), 3, 1, 1)
 
 
 def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tensor:
     marks, added, change = (pack(plane) for plane in labels.split(1, 1))
-    spoilt = ((change.float() - 6) / 12).clamp(0, 1)
+    spoilt = ((change.float() - 10) / 24).clamp(0, 1)
     glare = ((marks == Mark.GLARE) | (added > 0)).float()
     cover = torch.maximum((marks >= Mark.RIM).float(), spoilt)
     glare_known = ((marks != Mark.UNSURE) & (marks != Mark.HALO)) | (added > 0)
-    cover_known = (marks <= Mark.THING) | (cover > 0.9)
+    # Where nothing is known, lean towards leaving it; a real rim's width is only a guess.
+    guessed = (marks > Mark.THING) & (marks < Mark.GLARE) & (spoilt < 0.6)
+    cover_known = torch.where(guessed, torch.where(cover > 0.9, 0.3, 0.06), 1)
     # Missing strong glare costs more than missing the edge of a halo.
     weights = 1 + (thing_weight - 1) * ((marks == Mark.THING) & (cover == 0)) + glare
     truth = torch.cat([glare, cover], 1)
@@ -63,12 +68,14 @@ def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tens
     return 10 * entropy + 0.25 * (1 - dice)
 
 
-def _restoration_loss(error: Tensor, weights: Tensor) -> Tensor:
-    """The mean of each crop's error in decibels, so that a wide fill does not drown the glints."""
+def _restoration_loss(error: Tensor, weights: Tensor, patch: int) -> Tensor:
+    """The mean of each patch's error in decibels, so that a wide fill does not drown the glints."""
     squares = error.unflatten(1, (4, -1))[:, :, :3].square().mean(2) * weights
-    areas = weights.sum((1, 2, 3))
-    decibels = 10 * (squares.sum((1, 2, 3)) * 128**2 / (areas + 1) + 4).log10()
-    return (decibels * areas.sqrt()).sum() / (areas.sqrt().sum() + 1)
+    squares, areas = (
+        functional.avg_pool2d(each.mean(1), patch, ceil_mode=True) for each in (squares, weights)
+    )
+    decibels = 10 * (squares * MID_GREY**2 / (areas + 1e-4) + 6).log10()
+    return (decibels * areas).sum() / (areas.sum() + 1e-3)
 
 
 def _pretend_recall(clean: Tensor, cover: Tensor) -> Tensor:

@@ -60,12 +60,19 @@ class BrightRegions:
         """Small, strong regions in the middle of coloured tissue, which are all but sure glare."""
         red, _, blue = cv2.split(self.around.astype(np.int16))
         tissue = (red > 45) & (red - whiteness(self.around) > 0.16 * red) & (red > blue)
-        strong = (self.contrast > 55) & (self.white > 140)
+        strong = (self.contrast > 65) & (self.white > 165)
         sure = self.stats[:, 2:4].max(axis=1) < 13 * self.unit
         sure &= np.bincount(self.regions[strong], minlength=len(sure)) > 0
         sure[self.regions[grow(~tissue, 2 * self.unit)]] = False
         sure[0] = False
         return sure[self.regions]
+
+    def shiny(self) -> np.ndarray:
+        """Pixels that may be glare: sharp peaks, or near white. Pale, matt anatomy is neither."""
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(2.2 * self.unit) + 1,) * 2)
+        peaks = cv2.morphologyEx(self.white, cv2.MORPH_TOPHAT, disc)
+        near_white = (self.white > 185) & (self.contrast > 55)
+        return self.bright & ((peaks > 36) | near_white | (self.white > 228))
 
 
 def mark_unlabelled(regions: BrightRegions, things: np.ndarray, glare: np.ndarray) -> np.ndarray:
@@ -73,19 +80,20 @@ def mark_unlabelled(regions: BrightRegions, things: np.ndarray, glare: np.ndarra
     unit = regions.unit
     things = grow(things, 1.5 * unit)
     glare = glare | (regions.glints() & ~grow(things, 3 * unit))
-    core = glare & ((regions.contrast > 55) | (regions.white > 228))
+    shiny = regions.shiny()
+    core = glare & shiny & ((regions.contrast > 55) | (regions.white > 228))
     marks = np.zeros(glare.shape, np.uint8)
-    marks[grow((regions.contrast > 22) | regions.bright, 1.5 * unit)] = Mark.UNSURE
-    marks[grow(glare, 3 * unit) | (blur(glare.astype(np.float32), 6 * unit) > 0.05)] = Mark.UNSURE
+    bloom = blur(core.astype(np.float32), 5 * unit) > 0.12
+    marks[grow(shiny | glare, unit) | bloom] = Mark.UNSURE
     marks[things] = Mark.THING
-    marks[glare | grow(core, 0.8 * unit)] = Mark.HALO
+    marks[grow(core, 0.5 * unit)] = Mark.HALO
     marks[core] = Mark.GLARE
     return marks
 
 
 def mark_labelled(regions: BrightRegions, mask: np.ndarray) -> np.ndarray:
     marks = np.zeros(mask.shape, np.uint8)
-    marks[grow(mask, 5 * regions.unit) | grow(regions.bright, regions.unit)] = Mark.NOT_GLARE
+    marks[grow(mask, 2 * regions.unit) | grow(regions.shiny(), regions.unit)] = Mark.NOT_GLARE
     marks[grow(mask, regions.unit)] = Mark.RIM
     marks[mask] = Mark.GLARE
     return marks

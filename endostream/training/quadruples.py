@@ -126,11 +126,16 @@ class Synthesiser:
             donors = self.masked_with_glare  # whose glare is of every size, and sure
         frame = _one_of(chance, donors)
         layer = self.footage.lifted(frame)
-        zoom = max(chance.scale(110, 520 if wide else 1000) * unit / len(layer), 0.7)
+        far = not wide and chance.happens(0.5)
+        rows = chance.scale(60, 220) if far else chance.scale(170, 520 if wide else 1000)
+        zoom = max(rows * unit / len(layer), 0.7)
         span = round(side / zoom)
         centre = _near(chance, frame.wide_points if wide else frame.glare_points, span)
         opacity = cut(layer, centre, span, side, smooth=True) / LIFTED_SCALE
-        opacity = np.minimum(opacity * chance.uniform(0.85, 1.2), 1)
+        # The faintest part of a lifted layer is mostly the donor's own texture.
+        floor = np.float32(chance.uniform(0, 0.08))
+        opacity -= np.clip(opacity, -floor, floor)
+        opacity = np.minimum(opacity * chance.uniform(0.95, 1.3), 1)
         opacity = np.ascontiguousarray(np.rot90(opacity, int(chance.integers(4))))
         red, green, blue = cv2.split(opacity)
         if chance.happens(0.3):  # the donor's red was often saturated, and hid its own rise

@@ -155,7 +155,10 @@ def _word(chance: Chance) -> str:
 def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     """Captions, with or without a panel or an outline, and the lines of on-screen gauges."""
     side, height = len(picture), max(7, chance.scale(2.5, 16) * unit)
-    font, weight = _FONTS[chance.integers(len(_FONTS))], int(chance.integers(1, 3 + int(height) // 25))
+    font, weight = (
+        _FONTS[chance.integers(len(_FONTS))],
+        int(chance.integers(1, 3 + int(height) // 25)),
+    )
     size = cv2.getFontScaleFromHeight(font, round(height), weight)
     ink = np.zeros((side, side), np.uint8)
     x, y = (int(c * side) for c in chance.uniform((-0.2, 0.1), (0.6, 0.9)))

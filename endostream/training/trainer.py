@@ -1,7 +1,6 @@
 """Run a recipe's stages in order, with checkpoints."""
 
 import logging
-import math
 import pickle
 import time
 from pathlib import Path
@@ -14,10 +13,11 @@ from endostream.engine.weights import Weights, write_weights
 from endostream.errors import EndostreamError
 from endostream.files import written_whole
 from endostream.nets.networks import Networks
-from endostream.training.batches import batches
+from endostream.training.batches import Batch, batches
 from endostream.training.chance import Chance
 from endostream.training.footage import Footage
 from endostream.training.losses import stage_loss
+from endostream.training.optimiser import Optimiser
 from endostream.training.quadruples import Synthesiser
 from endostream.training.recipe import Labels, Recipe, Stage
 
@@ -48,7 +48,7 @@ class Trainer:
         self.checkpoint_path = out / "checkpoint.pt"
         self.weights_path = out / "weights.safetensors"
         self.stage = self.step = 0
-        self.optimiser_state: dict | None = None
+        self.optimiser_state: list[dict] | None = None
         if self.checkpoint_path.exists():
             self._resume()
         elif self.weights_path.exists():
@@ -63,38 +63,31 @@ class Trainer:
         steps = range(self.step + 1, stage.steps + 1)
         losses, started = [], time.monotonic()
         for step in tqdm(steps, stage.trains, stage.steps, initial=self.step, disable=None):
-            for group in optimiser.param_groups:
-                group["lr"] = stage.learning_rate * _schedule(step, stage.steps)
-            losses.append(self._learn(stage, optimiser, *next(source)))
+            losses.append(self._find_gradients(stage, *next(source)))
+            optimiser.step(step)
             if step % CHECKPOINT_STEPS == 0 or step == stage.steps:
                 done = step == stage.steps
                 self.stage, self.step = (index + 1, 0) if done else (index, step)
-                self.optimiser_state = None if done else optimiser.state_dict()
+                self.optimiser_state = None if done else optimiser.state()
                 self._save()
                 mean, elapsed = sum(losses) / len(losses), time.monotonic() - started
                 log.info("%s, step %d: loss %.4f, %.0f s", stage.trains, step, mean, elapsed)
                 losses.clear()
 
-    def _optimiser(self, stage: Stage) -> torch.optim.Optimizer:
+    def _optimiser(self, stage: Stage) -> Optimiser:
         self.networks.eval().requires_grad_(False)
         trained = nn.ModuleList(map(self.networks.get_submodule, stage.trains.split(" and ")))
         parameters = list(trained.train().requires_grad_().parameters())
-        groups = [
-            {"params": [p for p in parameters if p.ndim == 4], "weight_decay": 0.02},
-            {"params": [p for p in parameters if p.ndim != 4], "weight_decay": 0},
-        ]
-        optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), foreach=True)
+        optimiser = Optimiser(parameters, stage.learning_rate, stage.steps)
         if self.optimiser_state:
-            optimiser.load_state_dict(self.optimiser_state)
+            optimiser.restore(self.optimiser_state)
         return optimiser
 
-    def _learn(
-        self, stage: Stage, optimiser: torch.optim.Optimizer, batch: dict, factor: int
-    ) -> float:
+    def _find_gradients(self, stage: Stage, batch: Batch, factor: int) -> float:
         batch = {name: tensor.to(self.device) for name, tensor in batch.items()}
         with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
             loss = stage_loss(self.networks, batch, factor, stage)
-        optimiser.zero_grad()
+        self.networks.zero_grad()
         loss.backward()
         size = nn.utils.clip_grad_norm_(self.networks.parameters(), 5, foreach=True)
         if not (loss + size).isfinite():
@@ -102,7 +95,6 @@ class Trainer:
                 f"the {stage.trains} stage's loss is not a number, so training stopped and kept "
                 "its last checkpoint; try a lower learning_rate"
             )
-        optimiser.step()
         return loss.item()
 
     def _save(self) -> None:
@@ -132,11 +124,6 @@ class Trainer:
                 f"{self.checkpoint_path} is from a recipe with other stages; choose another --out"
             )
         log.info("going on from step %d of stage %d", self.step, self.stage + 1)
-
-
-def _schedule(step: int, steps: int) -> float:
-    """Warm up, hold, then decay to nothing."""
-    return min(step / math.ceil(0.03 * steps), 1, (steps + 1 - step) / (0.6 * steps))
 
 
 def _has_bf16(device: torch.device) -> bool:

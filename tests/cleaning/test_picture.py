@@ -1,0 +1,76 @@
+"""What the shipped weights remove, and what they leave."""
+
+import cv2
+import numpy as np
+import pytest
+
+from endostream import Cleaner
+from endostream.video.demo import Demo
+from tests.cleaning.scenes import changed, glared, rms, tissue
+
+
+@pytest.mark.parametrize("size", [(288, 384), (480, 840), (720, 1280), (1080, 1920)])
+def test_glints_go(cleaner, size):
+    frame, truth = glared(0, *size), tissue(0, *size)
+    result, glare = cleaner(frame), changed(frame, truth, 90)
+    assert result.glare[glare].mean() > 0.9
+    assert rms(result.image, truth, glare) < 12 < 100 < rms(frame, truth, glare)
+
+
+def test_tissue_without_glare_is_untouched(cleaner):
+    assert np.array_equal(cleaner(tissue()).image, tissue())
+
+
+def test_the_demos_glare_goes_and_its_white_things_stay(cleaner):
+    demo = Demo(1280, 720)
+    frame, truth, things = demo.frame(1), demo.frame(1, glare=False), demo.white_things(1)
+    image = cleaner(frame).image
+    assert rms(image, truth) < rms(frame, truth) / 3
+    assert changed(image, frame, 12)[things & ~changed(frame, truth, 4)].mean() < 0.05
+
+
+def draw_caption(frame):
+    cv2.putText(frame, "Flow 20 l/min  14:05", (200, 240), 0, 0.9, (255, 255, 255), 2)
+
+
+def draw_suture(frame):
+    cv2.ellipse(frame, (420, 560), (520, 380), 0, 180, 360, (225, 220, 215), 5, cv2.LINE_AA)
+
+
+def draw_fluorescence(frame):
+    glow = cv2.GaussianBlur(cv2.circle(frame * 0, (400, 240), 50, (255,) * 3, -1), (0, 0), 12) / 255
+    frame[:] = frame + glow * (np.array([40, 255, 60]) - frame)
+
+
+def draw_aiming_beam(frame):
+    glow = cv2.GaussianBlur(cv2.circle(frame * 0, (400, 240), 9, (255,) * 3, -1), (0, 0), 4) / 255
+    frame[:] = frame + glow * (np.array([60, 255, 70]) - frame)
+
+
+@pytest.mark.parametrize("draw", [draw_caption, draw_suture, draw_fluorescence, draw_aiming_beam])
+def test_what_is_bright_but_real_stays(cleaner, draw):
+    frame = tissue()
+    draw(frame)
+    assert changed(cleaner(frame).image, frame, 12)[changed(frame, tissue(), 40)].mean() < 0.05
+
+
+def test_monochrome_passes_through_and_says_so_unless_asked(cleaner):
+    grey = glared()[..., [1, 1, 1]]
+    result = cleaner(grey)
+    assert result.passed_through == "monochrome"
+    assert np.array_equal(result.image, grey)
+    asked = Cleaner(clean_monochrome=True)(grey)
+    assert asked.passed_through is None
+    assert changed(asked.image, grey, 50).any()
+    assert cleaner(glared()).passed_through is None
+
+
+@pytest.mark.parametrize(("across", "stays_raw"), [(0.18, False), (0.27, True), (0.8, True)])
+def test_a_blown_area_over_a_quarter_of_the_height_stays_raw(cleaner, across, stays_raw):
+    frame = cv2.circle(tissue(), (420, 240), round(across * 240), (255, 255, 255), -1)
+    result, blown = cleaner(frame), frame.min(axis=2) == 255
+    if stays_raw:
+        assert result.unrecovered[blown].mean() > 0.95
+        assert not changed(result.image, frame)[result.unrecovered].any()
+    else:
+        assert not result.unrecovered.any()

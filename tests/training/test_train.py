@@ -1,0 +1,133 @@
+import av
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from endostream import Cleaner
+from endostream.cli import main
+from endostream.engine.weights import Weights
+from endostream.training import trainer
+from endostream.training.chance import Chance
+from endostream.training.footage import Footage
+from endostream.training.marks import Mark
+from endostream.training.quadruples import Synthesiser
+from endostream.training.recipe import SHIPPED_RECIPE, Labels, Recipe
+from tests.cleaning.scenes import changed, glared, tissue, with_glints
+
+STAGES = ("detector", "remover", "detail", "remover and detail")
+
+
+def save(path, picture):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(path), picture[..., ::-1])
+
+
+@pytest.fixture
+def footage(tmp_path):
+    folder = tmp_path / "footage"
+    frame = glared(1, 288, 384)
+    save(folder / "images" / "a.png", frame)
+    save(folder / "masks" / "a.png", changed(frame, tissue(1, 288, 384), 90)[..., None].view("u1"))
+    with av.open(str(folder / "clip.mkv"), "w") as clip:
+        stream = clip.add_stream("ffv1", width=384, height=288, pix_fmt="bgr0")
+        for seed in range(3):
+            clip.mux(stream.encode(av.VideoFrame.from_ndarray(glared(seed, 288, 384))))
+        clip.mux(stream.encode())
+    return folder
+
+
+@pytest.fixture
+def train(footage, tmp_path, capsys):
+    def run(out="run", stages=STAGES, steps=3, more=""):
+        lines = [f"- {{trains: {s}, steps: {steps}, batch: 2, crop: 32{more}}}\n" for s in stages]
+        (tmp_path / "recipe.yaml").write_text("stages:\n" + "".join(lines))
+        words = [footage, "--out", tmp_path / out, "--recipe", tmp_path / "recipe.yaml"]
+        return main(["train", *map(str, words)]), capsys.readouterr().err
+
+    return run
+
+
+def test_training_is_seeded_and_ends_in_weights_that_clean(train, tmp_path):
+    assert train("one")[0] == train("two")[0] == 0
+    one, two = (tmp_path / name / "weights.safetensors" for name in ("one", "two"))
+    assert Weights.read(one).checksum == Weights.read(two).checksum
+    assert Cleaner(one, "torch")(glared(0, 64, 64)).image.shape == (64, 64, 3)
+
+
+def test_a_stage_changes_its_own_network_only(train, tmp_path):
+    train(stages=STAGES[:1])
+    before = Weights.read(tmp_path / "run/weights.safetensors").arrays
+    train(stages=STAGES[:2])
+    after = Weights.read(tmp_path / "run/weights.safetensors").arrays
+    assert {k.split(".")[0] for k in after if (after[k] != before[k]).any()} == {"remover"}
+
+
+def test_an_interrupted_run_goes_on_from_its_checkpoint(train, monkeypatch):
+    def loss(*arguments):
+        steps.append(1)
+        if len(steps) == 5:
+            raise KeyboardInterrupt
+        return sound(*arguments)
+
+    sound, steps = trainer.stage_loss, []
+    monkeypatch.setattr(trainer, "CHECKPOINT_STEPS", 2)
+    monkeypatch.setattr(trainer, "stage_loss", loss)
+    assert train(stages=STAGES[:1], steps=7)[0] == 130
+    assert train(stages=STAGES[:1], steps=7)[0] == 0
+    assert len(steps) == 5 + 3
+    status, error = train(stages=STAGES[:1], steps=9)
+    assert (status, "a recipe with other stages" in error) == (1, True)
+
+
+def test_a_loss_of_nan_stops_and_keeps_the_checkpoint(train, tmp_path, monkeypatch):
+    train(stages=STAGES[:1])
+    kept = (tmp_path / "run/checkpoint.pt").read_bytes()
+    sound = trainer.stage_loss
+    monkeypatch.setattr(trainer, "stage_loss", lambda *arguments: sound(*arguments) * torch.nan)
+    status, error = train()
+    assert (status, "not a number" in error) == (1, True)
+    assert (tmp_path / "run/checkpoint.pt").read_bytes() == kept
+
+
+def test_footage_that_cannot_teach_is_named(train, footage):
+    for path in [*footage.rglob("*.*")]:
+        path.unlink()
+    assert "holds no video or images" in train()[1]
+    save(footage / "plain.png", tissue())
+    assert "shows no glare" in train()[1]
+    (footage / "notes.mp4").write_text("not video")
+    assert "notes.mp4 is not video" in train()[1]
+
+
+def test_quadruples_add_up(footage, tmp_path):
+    frames = Footage(footage, Recipe.read(SHIPPED_RECIPE), Labels(), tmp_path / "cache")
+    masked = 0
+    for seed in range(20):
+        crop = Synthesiser(frames).synthetic(Chance(seed), 128, 2, glare_share=1)
+        rest = crop.glared.astype(float) - crop.clean - crop.specular
+        assert np.abs(rest).mean() < 3  # compression is all that lies between
+        assert (crop.specular[crop.mask].max(axis=1) > 15).all()
+        masked += crop.mask.any()
+    assert masked > 12
+
+
+def test_true_masks_and_labels_become_marks(footage, tmp_path):
+    frame = cv2.rectangle(
+        with_glints(tissue(3, 288, 384), [(30, 30)], 2), (100, 100), (160, 130), (250, 250, 250), -1
+    )
+    save(footage / "swab.png", frame)
+    labels = Labels(things={"swab.png": [(0, 130, 115)]})
+    prepared = Footage(footage, Recipe.read(SHIPPED_RECIPE), labels, tmp_path / "cache")
+    marks = {each.source: prepared.picture(each)[..., 3] for each in prepared.frames}
+    assert (marks["swab.png"][100:130, 100:160] == Mark.THING).all()
+    assert (marks["swab.png"] == Mark.GLARE).any()
+    truth = cv2.imread(str(footage / "masks/a.png"))[..., 0] > 0
+    assert np.array_equal(marks["images/a.png"] == Mark.GLARE, truth)
+
+
+def test_the_shipped_labels_name_training_footage_only(shared_data):
+    labels = Labels.read(SHIPPED_RECIPE.parent / Recipe.read(SHIPPED_RECIPE).labels)
+    names = [*labels.things, *labels.glare, *labels.overlays]
+    assert len(names) > 100
+    assert all((shared_data / "train" / name).is_file() for name in names)
