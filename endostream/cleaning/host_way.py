@@ -1,18 +1,18 @@
 """The frame's way on the CPU: 8-bit buffers, and full-size work only where the mask is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from endostream.cleaning import tiles
+from endostream.cleaning import strips, tiles
 from endostream.cleaning.reducing import reduce
 from endostream.cleaning.result import Findings
 from endostream.cleaning.way import Options, Way
 from endostream.engine.backend import Engine, Graph
-from endostream.nets.geometry import HALO, MID_GREY, TILE, TILES_PER_BATCH, Geometry
+from endostream.nets.geometry import HALO, MID_GREY, STRIP_LENGTH, TILE_HEIGHT, Geometry
 
-_DETAILED_TILES_PER_FACTOR = 5 * TILES_PER_BATCH  # bounds the time of a frame full of glints
+_DETAILED_STRIPS_PER_FACTOR = 6  # bounds the time of a frame full of glints
 
 
 class HostWay(Way[np.ndarray]):
@@ -23,8 +23,9 @@ class HostWay(Way[np.ndarray]):
         rows, columns = geometry.cells
         self.reduced = np.zeros((1, rows, columns, 16), np.uint8)
         self.fill = np.empty((2 * rows, 2 * columns * 4), np.uint8)
+        self.taps = [strips.enlarging_taps(2 * side, geometry.factor) for side in geometry.cells]
         self.lanes = [_Lane(graph) for graph in engine.detail_lanes]
-        self.most_detailed = _DETAILED_TILES_PER_FACTOR * geometry.factor
+        self.most_detailed = _DETAILED_STRIPS_PER_FACTOR * geometry.factor
         self.skips = True
 
     def clean(
@@ -42,10 +43,11 @@ class HostWay(Way[np.ndarray]):
         self.skips = False
         self.clean(np.zeros((self.geometry.height, self.geometry.width, 3), self.dtype), 1, 1)
         self.skips = True
-        corner = np.zeros((1, 2), np.int64)
+        mask = self.allowed[0, 0] > -1
+        placed, _ = next(tiles.batches(mask, self.geometry, 1))
         for lane in self.lanes:
             for detailed in (True, False):
-                self._restore(lane, corner, detailed, self.allowed[0, 0] > 0, np.float32(0))
+                self._restore(lane, placed, detailed, mask, np.float32(0))
 
     def own(self, array: np.ndarray) -> np.ndarray:
         return array
@@ -74,8 +76,8 @@ class HostWay(Way[np.ndarray]):
         self, frame: np.ndarray, fill: np.ndarray, mask: np.ndarray, strength: float
     ) -> np.ndarray:
         mask, gain = mask[0, 0] > 0, np.float32(strength * MID_GREY / self.to_levels)
-        self.total += tiles.fill_picture(fill.reshape(len(mask), -1), self.fill)
-        batches = iter(list(self._batches(mask)))
+        self.total += strips.fill_picture(fill.reshape(len(mask), -1), self.fill)
+        batches = iter(list(tiles.batches(mask, self.geometry, self.most_detailed)))
 
         def restore(index: int) -> float:
             return sum(self._restore(self.lanes[index], *batch, mask, gain) for batch in batches)
@@ -83,27 +85,14 @@ class HostWay(Way[np.ndarray]):
         self.total += sum(self._on_every_lane(restore))
         return self.image
 
-    def _batches(self, mask: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
-        """Places of tiles, and whether they get detail. Past the cap, the most central do."""
-        size = self.geometry
-        places = np.ascontiguousarray(tiles.touched(mask, size.factor, size.height, size.width))
-        parts = {True: places}
-        if len(places) > self.most_detailed:
-            distances = np.square(places - (size.height // 4, size.width // 4)).sum(1)
-            inner = distances < np.partition(distances, self.most_detailed)[self.most_detailed]
-            parts = {True: places[inner], False: places[~inner]}
-        for detailed, part in parts.items():
-            for start in range(0, len(part), TILES_PER_BATCH):
-                yield part[start : start + TILES_PER_BATCH], detailed
-
     def _restore(
-        self, lane: "_Lane", places: np.ndarray, detailed: bool, mask: np.ndarray, gain: np.float32
+        self, lane: "_Lane", placed: np.ndarray, detailed: bool, mask: np.ndarray, gain: np.float32
     ) -> float:
-        factor = self.geometry.factor
         source, target = (each.reshape(len(each), -1) for each in (self.source, self.image))
-        tiles.gather_frame(source, np.float32(self.to_levels), places, lane.tiles)
-        tiles.gather_fill(self.fill, factor, places, lane.tiles)
-        return tiles.scatter(lane.changes(detailed), gain, mask, factor, places, self.top, target)
+        strips.gather_frame(source, np.float32(self.to_levels), placed, lane.strip)
+        strips.gather_fill(self.fill, *self.taps, placed, lane.strip)
+        changes = lane.changes(detailed)
+        return strips.scatter(changes, gain, mask, self.geometry.factor, placed, self.top, target)
 
     def _on_every_lane(self, work: Callable[[int], object]) -> list:
         others = [self.helpers.submit(work, index) for index in range(1, len(self.lanes))]
@@ -111,15 +100,15 @@ class HostWay(Way[np.ndarray]):
 
 
 class _Lane:
-    """What one thread needs to restore a batch of tiles."""
+    """What one thread needs to restore a strip of tiles."""
 
     def __init__(self, detail: Graph) -> None:
         self.detail = detail
-        self.tiles = np.zeros((TILES_PER_BATCH, TILE + 2 * HALO, TILE + 2 * HALO, 16), np.uint8)
-        self.plain = np.zeros((TILES_PER_BATCH, TILE, TILE, 12), np.float32)
+        self.strip = np.zeros((TILE_HEIGHT + 2 * HALO, STRIP_LENGTH, 16), np.uint8)
+        self.plain = np.zeros((TILE_HEIGHT, STRIP_LENGTH - 2 * HALO, 12), np.float32)
 
     def changes(self, detailed: bool) -> np.ndarray:
         if detailed:
-            return self.detail(self.tiles)[0]
-        tiles.plain_change(self.tiles, self.plain)
+            return self.detail(self.strip)[0][0]
+        strips.plain_change(self.strip, self.plain)
         return self.plain

@@ -15,7 +15,7 @@ from typing import Any
 from endostream.engine.backend import Engine, Graph
 from endostream.engine.weights import Weights
 from endostream.errors import BackendError
-from endostream.nets.geometry import TILE, TILES_PER_BATCH, Geometry, Shape, input_shapes
+from endostream.nets.geometry import Geometry, Shape, input_shapes
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def _models(
     """Each compiled graph. Tiles are best shared out whole, so each core gets its own copy."""
     from endostream.engine.cache import cached, key_for
 
-    shapes = input_shapes(cells, (TILES_PER_BATCH, TILE, TILE))
+    shapes = input_shapes(cells)
     settings = {name: _settings(name, precision, cores) for name in shapes}
 
     def build() -> dict[str, bytes]:

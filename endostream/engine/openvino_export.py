@@ -11,7 +11,7 @@ from endostream.engine.cache import Parts, write_parts
 from endostream.engine.openvino_backend import library
 from endostream.engine.torch_backend import modules
 from endostream.engine.weights import Weights
-from endostream.nets.geometry import TILE, TILES_PER_BATCH, input_shapes
+from endostream.nets.geometry import input_shapes
 
 _EXAMPLE_CELLS = (136, 240)
 
@@ -19,7 +19,7 @@ _EXAMPLE_CELLS = (136, 240)
 def export(weights: Weights) -> Parts:
     ov = library()
     sides = {side: 8 * torch.export.Dim(f"side{side}", min=8, max=512) for side in _EXAMPLE_CELLS}
-    shapes = input_shapes(_EXAMPLE_CELLS, (TILES_PER_BATCH, TILE, TILE))
+    shapes = input_shapes(_EXAMPLE_CELLS)
     with tempfile.TemporaryDirectory() as folder:
         for name, (graph, _) in modules(weights, "f32", "cpu").items():
             inputs = tuple(torch.ones(shape) for shape in shapes[name])

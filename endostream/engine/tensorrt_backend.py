@@ -56,7 +56,7 @@ def exported(
     """Each graph at this size, with example inputs. The detail network takes the whole canvas."""
     import torch
 
-    blocks = (1, *(side * geometry.factor for side in geometry.cells))
+    blocks = tuple(side * geometry.factor for side in geometry.cells)
     shapes = input_shapes(geometry.cells, blocks)
     for name, (graph, dtype) in modules(weights, precision, device).items():
         inputs = [torch.ones(shape, dtype=dtype, device=device) for shape in shapes[name]]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 HALO = 2  # blocks of 2×2 pixels that the detail network needs on each side
-TILE = 8  # blocks on a side of a tile
-TILES_PER_BATCH = 96
+TILE_HEIGHT, STRIP_LENGTH = 8, 772  # in blocks; on the CPU, detail is restored a strip at a time
 MID_GREY = 128  # the networks see (level − 128) / 128, which is exact in bf16
 MEMORY_SECONDS = 0.2
 
@@ -41,13 +40,15 @@ def state_shapes(cells: tuple[int, int]) -> list[Shape]:
     return [(1, channels, *cells) for channels in (3, 1, 1)]
 
 
-def input_shapes(cells: tuple[int, int], blocks: Shape) -> dict[str, list[Shape]]:
-    """What each graph takes, on a canvas of `cells` and a batch of `blocks` (N×H×W, no halo)."""
+def input_shapes(
+    cells: tuple[int, int], blocks: Shape = (TILE_HEIGHT, STRIP_LENGTH - 2 * HALO)
+) -> dict[str, list[Shape]]:
+    """What each graph takes, on a canvas of `cells` and a picture of `blocks`, less its halo."""
     reduced, colour, plane = (1, *cells, 16), (1, 3, *cells), (1, 1, *cells)
-    count, rows, columns = blocks
+    rows, columns = blocks
     return {
         "detect": [reduced],
         "smooth": [colour, plane, plane, plane, (3,), *state_shapes(cells)],
         "remove": [reduced, (1, *cells, 4), plane, colour, plane],
-        "detail": [(count, rows + 2 * HALO, columns + 2 * HALO, 16)],
+        "detail": [(1, rows + 2 * HALO, columns + 2 * HALO, 16)],
     }

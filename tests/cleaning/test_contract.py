@@ -93,7 +93,7 @@ def test_two_cleaners_on_two_threads_give_what_one_gives():
 
 def test_past_the_cap_on_tiles_glare_still_goes():
     cleaner, frame = Cleaner(backend="openvino"), glared()
-    cleaner.way(HEIGHT, WIDTH).most_detailed = 10
+    cleaner.way(HEIGHT, WIDTH).most_detailed = 0
     result = cleaner(frame)
     assert not (changed(result.image, frame) & ~result.mask).any()
     assert rms(result.image, tissue()) < rms(frame, tissue()) / 4
