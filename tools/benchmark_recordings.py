@@ -25,6 +25,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import psutil
 
 from endostream.cleaning import Cleaner
 from endostream.nets.geometry import Geometry
@@ -125,13 +126,15 @@ def through_the_command(title: str, source: Path, count: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         words = ["-m", "endostream", "clean", str(source), f"{scratch}/out{source.suffix}"]
         began = now()
-        with subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL) as command:
-            _, status, usage = os.wait4(command.pid, 0)
+        command, peak = psutil.Popen([sys.executable, *words], stdout=subprocess.DEVNULL), 0
+        while (status := command.poll()) is None:
+            peak = max(peak, command.memory_info().rss)
+            time.sleep(0.02)
         seconds = now() - began
     if status:
         sys.exit(f"{title}: the command failed")
     pace = f", {count / seconds:.1f} a second" * (count > 1)
-    print(f"{title}: {seconds:.1f} s{pace}, {usage.ru_maxrss / 1024:.0f} MB at most")
+    print(f"{title}: {seconds:.1f} s{pace}, {peak / 1e6:.0f} MB at most")
 
 
 def stills(folder: Path) -> None:

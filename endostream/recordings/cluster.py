@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import socket
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +12,7 @@ from unittest import mock
 from endostream.errors import EndostreamError
 from endostream.recordings.archive import WorkerMaker
 from endostream.recordings.jobs import Job, Outcome
+from endostream.recordings.recording import cause_of
 from endostream.recordings.worker import Worker, failure
 
 LOCAL = "local"
@@ -56,6 +58,7 @@ def connected(address: str, **local_options: Any) -> Iterator[Any]:
     if address == LOCAL or address.startswith(("127.", "localhost")):
         # Read on import. Despite its name, this is what stops Ray from using another interface.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    _knock(address)
     try:
         import ray
     except ImportError:
@@ -65,6 +68,16 @@ def connected(address: str, **local_options: Any) -> Iterator[Any]:
         yield ray
     finally:
         ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray would go on trying an address that does not answer for many minutes, in silence."""
+    host, _, port = address.rpartition("://")[2].rpartition(":")
+    if host and port.isdigit():
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        except (OSError, OverflowError) as error:
+            raise EndostreamError(f"no Ray cluster at {address}: {cause_of(error)}") from None
 
 
 def _join(ray: Any, address: str, local_options: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from av import VideoFrame
 
 from endostream.cleaning import RUN_UP_SECONDS, Cleaner
-from endostream.recordings.frames import Cleaned, Decoded, clean_frame, only_watching
+from endostream.recordings.frames import Cleaned, Decoded, clean_frame, clean_into, only_watching
 from endostream.recordings.orientation import orientation_of, upright, upright_aspect
 from endostream.recordings.recording import FileError, Recording
 from endostream.video.colour import Colour
@@ -55,6 +55,7 @@ class Playhead:
         self._coming: Iterator[VideoFrame] = iter(())
         self._held: list[VideoFrame] = []  # consecutive
         self._moments: dict[float, Moment] = {}  # exact ones, oldest first
+        recording.hurry()
         self.forget()
 
     def forget(self) -> None:
@@ -114,10 +115,13 @@ class Playhead:
     def _clean(self, index: int, may_skip: bool) -> Moment:
         time = self._held[index].time
         *run_up, last = self._frames_to_clean(index, may_skip)
-        with only_watching(self._cleaner):
-            for frame in run_up:
-                self._show_cleaner(frame)
-        cleaned = self._show_cleaner(last)
+        self._cleaned = math.nan  # in case the cleaner raises
+        if run_up:
+            with only_watching(self._cleaner):
+                clean_into(self._recording, run_up, self._cleaner, self._colour, lambda _: None)
+        raw = Decoded.of(last, self._colour)
+        cleaned = clean_frame(self._cleaner, raw, self._recording.presentation)
+        self._cleaned = time
         is_exact = self._unbroken_since <= self._run_up_start(time)
         moment = Moment.of(cleaned, self._recording.presentation, is_exact)
         if is_exact:
@@ -125,13 +129,6 @@ class Playhead:
             if len(self._moments) * 2 * moment.raw.nbytes > HELD_BYTES:
                 del self._moments[next(iter(self._moments))]
         return moment
-
-    def _show_cleaner(self, frame: VideoFrame) -> Cleaned:
-        self._cleaned = math.nan  # in case it raises
-        raw = Decoded.of(frame, self._colour)
-        cleaned = clean_frame(self._cleaner, raw, self._recording.presentation)
-        self._cleaned = frame.time
-        return cleaned
 
     def _frames_to_clean(self, index: int, may_skip: bool) -> list[VideoFrame]:
         """The frame, and as few before it as bring the cleaner to the right state."""

@@ -43,6 +43,10 @@ class Recording(AbstractContextManager["Recording"], ABC):
     def damage(self) -> str | None:
         """What a whole `read` found to be missing."""
 
+    def hurry(self) -> None:
+        """Decode on several threads from now on, at the risk of a damaged file's last frames."""
+        return
+
     def cut_short(self) -> str | None:
         """A warning that needs no reading: the file stops before it should."""
         return None

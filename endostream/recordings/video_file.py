@@ -41,6 +41,7 @@ class VideoFile(Recording):
         self._open_file = open_file
         self._anonymous = anonymous
         self._held = ExitStack()
+        self._is_hurried = False
         with open_file() as file:
             self._cut_bytes = missing_bytes(file)
         try:
@@ -63,6 +64,10 @@ class VideoFile(Recording):
     def damage(self) -> str | None:
         with self._open_file() as file:
             return self._tally.verdict(garbled_bytes(file))
+
+    def hurry(self) -> None:
+        self._is_hurried = True
+        self._open()
 
     def cut_short(self) -> str | None:
         return "the recording is cut short" if self._cut_bytes else None
@@ -97,7 +102,9 @@ class VideoFile(Recording):
             raise FileError("holds no video that can be decoded")
         self._video = self._videos[0]
         refuse_oversize(self._video.width, self._video.height)
-        # Frame threads stay off: with them, an error near the end loses the frames after it.
+        if self._is_hurried:  # with frame threads, an error near the end loses the frames after it
+            self._video.codec_context.thread_type = "AUTO"
+            self._video.codec_context.thread_count = 3
         self._video.codec_context.options = dict(_BOUNDED)
         self._tally = Tally(container, self._video, self._cut_bytes)
 

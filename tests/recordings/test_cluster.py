@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -29,7 +30,11 @@ def test_two_workers_equal_the_local_run_though_one_is_killed(clean, tmp_path):
     done = subprocess.run(
         [*script, source, tmp_path / "spread", notes],
         cwd=Path(__file__).parents[2],
-        env={**os.environ, "HOME": str(tmp_path)},
+        env={
+            **os.environ,
+            "HOME": str(tmp_path),
+            "RAY_worker_niceness": "0",
+        },  # or load starves them
         capture_output=True,
         text=True,
         timeout=400,
@@ -60,9 +65,21 @@ def test_workers_go_to_gpus_where_there_are_some(nodes, needs):
     assert worker_needs(nodes) == needs
 
 
+def test_an_address_that_does_not_answer_is_named_at_once(clean, monkeypatch):
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    Path("in").mkdir()
+    write_video("in/a.mp4", 1)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        assert clean("in", "out", "--ray", address).errors == [
+            f"endostream: no Ray cluster at {address}: Connection refused"
+        ]
+
+
 def test_a_missing_ray_is_named(clean, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    monkeypatch.setattr("os.environ", {})
+    monkeypatch.setattr("os.environ", dict(os.environ))
     Path("in").mkdir()
     write_video("in/a.mp4", 1)
     assert "endostream[ray]" in clean("in", "out", "--ray").errors[0]
