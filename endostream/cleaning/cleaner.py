@@ -86,7 +86,7 @@ class Cleaner:
         _check(frame)
         if time is not None and not math.isfinite(time):
             raise ValueError(f"time must be a number of seconds, not {time}")
-        way = self.way(frame.shape[0], frame.shape[1], frame.dtype)
+        way = self._way_for((frame.shape[0], frame.shape[1], frame.dtype), warm=False)
         elapsed = _FRAME_SECONDS if time is None else float(time) - self._time
         if way is not self._way or not 0 < elapsed < MEMORY_SECONDS:
             way.reset()
@@ -108,37 +108,41 @@ class Cleaner:
 
     def way(self, height: int, width: int, dtype: DTypeLike = np.uint8) -> Way:
         """The engine and buffers for such frames, for tools that check or time them."""
-        kind = (height, width, np.dtype(dtype))
+        return self._way_for((height, width, np.dtype(dtype)), warm=True)
+
+    def _way_for(self, kind: Kind, warm: bool) -> Way:
         if way := self._ways.get(kind):
             return way
         _check_kind(*kind)
         with self._preparing:
             if kind not in self._ways:
                 recent = list(self._ways.items())[1 - _SIZES_KEPT :]
-                self._ways = dict([*recent, (kind, self._first_that_works(kind))])
+                self._ways = dict([*recent, (kind, self._first_that_works(kind, warm))])
             return self._ways[kind]
 
-    def _first_that_works(self, kind: Kind) -> Way:
+    def _first_that_works(self, kind: Kind, warm: bool) -> Way:
         while True:
             try:
                 with blamed_on(self.backend):
-                    return self._new_way(*kind)
+                    return self._new_way(*kind, warm)
             except BackendError as failure:
                 if len(self._backends) == 1:
                     raise
                 del self._backends[0]
                 log.warning("%s; %s takes over", failure, self.backend)
 
-    def _new_way(self, height: int, width: int, dtype: np.dtype) -> Way:
+    def _new_way(self, height: int, width: int, dtype: np.dtype, warm: bool) -> Way:
         geometry = Geometry.of(height, width)
         engine = backend_named(self.backend).load(self._weights, geometry, self._precision)
         if engine.refusal and engine.refusal.exists():
             reason = engine.refusal.read_text("utf-8")
             raise BackendError(f"`endostream build` refused its engine: {reason}")
-        return open_way(engine, geometry, dtype, self._options)
+        return open_way(engine, geometry, dtype, self._options, warm)
 
 
-def open_way(engine: Engine, geometry: Geometry, dtype: np.dtype, options: Options) -> Way:
+def open_way(
+    engine: Engine, geometry: Geometry, dtype: np.dtype, options: Options, warm: bool = False
+) -> Way:
     """Each kind of way is imported only when it is needed: one loads torch, the other Numba."""
     way: Way
     if engine.device:
@@ -149,7 +153,8 @@ def open_way(engine: Engine, geometry: Geometry, dtype: np.dtype, options: Optio
         from endostream.cleaning.host_way import HostWay
 
         way = HostWay(engine, geometry, dtype, options)
-    way.warm_up()
+    if warm or engine.device:  # a GPU records its graph then
+        way.warm_up()
     return way
 
 

@@ -66,8 +66,8 @@ class HostWay(Way[np.ndarray]):
         self._on_every_lane(band)
         return self.reduced
 
-    def can_skip(self, mask: np.ndarray) -> bool:
-        return self.skips and not mask.max()
+    def can_skip(self, mask: np.ndarray, strength: float) -> bool:
+        return self.skips and not (strength and mask.max())
 
     def copy(self, frame: np.ndarray) -> np.ndarray:
         return self.image
@@ -90,7 +90,7 @@ class HostWay(Way[np.ndarray]):
     ) -> float:
         source, target = (each.reshape(len(each), -1) for each in (self.source, self.image))
         strips.gather_frame(source, np.float32(self.to_levels), placed, lane.strip)
-        strips.gather_fill(self.fill, *self.taps, placed, lane.strip)
+        strips.gather_fill(self.fill, self.taps[0], self.taps[1], placed, lane.strip)
         changes = lane.changes(detailed)
         return strips.scatter(changes, gain, mask, self.geometry.factor, placed, self.top, target)
 

@@ -44,7 +44,8 @@ def _touched(mask: np.ndarray, factor: int, rows: int, columns: int) -> np.ndarr
             band |= mask[y]
         first = count
         for x in np.flatnonzero(band):
-            left, right = x * factor, min((x + 1) * factor, columns)
+            left = int(x) * factor
+            right = min(left + factor, columns)
             start, length = tiles[count - 1, 1], tiles[count - 1, 2]
             # A gap narrower than two halos costs less to include than to leave out.
             if count > first and left - start - length <= 2 * HALO and right - start <= _LONGEST:

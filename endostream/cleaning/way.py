@@ -56,7 +56,7 @@ class Way(ABC, Generic[Array]):
         reduced = self.reduce(frame)
         glare, cover, *cells = self.graphs["detect"](reduced)
         mask, found, unrecovered, status, *recalled = self.smooth(*cells)
-        if self.can_skip(mask):
+        if self.can_skip(mask, strength):
             image = self.copy(frame)
         else:
             (fill,) = self.graphs["remove"](reduced, cover, mask, *recalled)
@@ -102,7 +102,8 @@ class Way(ABC, Generic[Array]):
     def composite(self, frame: Array, fill: Array, mask: Array, strength: Any) -> Array:
         """Restore detail over the enlarged fill, and put it into a copy, inside the mask only."""
 
-    def can_skip(self, mask: Array) -> bool:
+    def can_skip(self, mask: Array, strength: Any) -> bool:
+        """Whether nothing will change, if that can be known without waiting for a GPU."""
         return False
 
     def copy(self, frame: Array) -> Array:

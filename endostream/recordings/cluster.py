@@ -62,7 +62,7 @@ def connected(address: str, **local_options: Any) -> Iterator[Any]:
     try:
         import ray
     except ImportError:
-        raise EndostreamError("--ray needs Ray: pip install 'endostream[ray]'") from None
+        raise EndostreamError("--ray needs Ray; in the checkout: pip install '.[ray]'") from None
     try:
         _join(ray, address, local_options)
         yield ray

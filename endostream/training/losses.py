@@ -56,10 +56,10 @@ def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tens
     # Where nothing is known, lean towards leaving it; a real rim's width is only a guess.
     guessed = (marks > Mark.THING) & (marks < Mark.GLARE) & (spoilt < 0.6)
     cover_known = torch.where(guessed, torch.where(cover > 0.9, 0.3, 0.06), 1)
-    # Missing strong glare costs more than missing the edge of a halo.
-    weights = 1 + (thing_weight - 1) * ((marks == Mark.THING) & (cover == 0)) + glare
+    weights = 1 + (thing_weight - 1) * ((marks == Mark.THING) & (cover == 0))
     truth = torch.cat([glare, cover], 1)
-    weights = torch.cat([glare_known * (weights - glare), cover_known * weights], 1)
+    # Missing strong glare costs more than missing the edge of a halo.
+    weights = torch.cat([glare_known * weights, cover_known * (weights + 4 * glare + cover)], 1)
     entropy = functional.binary_cross_entropy_with_logits(logits, truth, weights)
     # True masks are few and draw their own outline; Dice keeps their say over that outline.
     has_mask = (marks == Mark.NOT_GLARE).flatten(1).any(1)[:, None, None, None]

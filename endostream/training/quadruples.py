@@ -49,11 +49,12 @@ class Synthesiser:
             specular += glare.shine_on(chance, tissue + specular, opacity, white, unit)
             glare_share = 0.3
         glared = np.clip(tissue + specular, 0, 255)
-        if chance.happens(0.17):
-            seed = int(chance.integers(2**32))
-            for picture in (tissue, glared):
-                inked = things.lettering(Chance(seed), picture, unit)
-            marks[grow(inked, 0.5 * unit)] = Mark.THING
+        for draw, share in things.OVER_THE_GLARE.items():
+            if chance.happens(share):
+                seed = int(chance.integers(2**32))
+                for picture in (tissue, glared):  # the same thing, in both
+                    where = draw(Chance(seed), picture, unit)
+                marks[grow(where, 0.5 * unit) & ((marks == Mark.PLAIN) | where)] = Mark.THING
         room = np.maximum(white - whiteness(tissue), 60)
         mask = whiteness(glared) - whiteness(tissue) > 0.33 * room
         recorded, clean = _recorded(chance, glared, tissue)
@@ -68,14 +69,15 @@ class Synthesiser:
         zoom = min(chance.scale(150, 330) * unit / rows, chance.uniform(1, 1.7))
         crop, marks = self._crop(chance, frame, points, side, zoom)
         tissue = _regraded(chance, crop)
-        drawings = list(things.IN_THE_SCENE.items())
+        drawings = list(things.UNDER_THE_GLARE.items())
         if self.with_things:
             drawings.insert(0, (self._paste_thing, 0.08))
         for draw, share in drawings:
             if chance.happens(share):
                 where = draw(chance, tissue, unit)
                 marks[grow(where, 0.5 * unit) & (marks == Mark.PLAIN)] = Mark.THING
-                marks[where & (draw is not things.lesion or marks == Mark.PLAIN)] = Mark.THING
+                if draw not in (things.lesion, things.mesh):  # glints show through those
+                    marks[where] = Mark.THING
         return np.minimum(tissue, white, out=tissue), marks
 
     def _frame(self, chance: Chance) -> tuple[Frame, list[list[int]]]:

@@ -114,6 +114,16 @@ def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     return _place(chance, picture, _coloured(chance, levels), shape, unit)
 
 
+def mesh(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
+    """A sheet of knitted plastic, with tissue showing through it."""
+    side, pitch = len(picture), chance.scale(2.5, 7) * unit
+    waves = np.sin(np.arange(side, dtype=np.float32) * 6.3 / pitch)
+    knit = chance.turned(waves * waves[:, None]) + 0.35 * chance.field(side, max(1.5, pitch / 2))
+    sheet = np.clip(8 * chance.field(side, 90 * unit) + 4, 0, 1)
+    levels = _shading(chance, side, unit, 130) * np.exp(chance.uniform(0.3, 0.7) * knit)
+    return paint(picture, _coloured(chance, levels), sheet * chance.uniform(0.6, 0.95))
+
+
 def lesion(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     """A pale, matt patch of tissue, such as a plaque, an ulcer's base or a smoke cloud."""
     side, grain = len(picture), chance.scale(15, 60) * unit
@@ -186,11 +196,13 @@ def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
 
 
 Drawing = Callable[[Chance, np.ndarray, int], np.ndarray]
-# Each with the share of crops that get one. Lettering is not among them: it goes over the glare.
-IN_THE_SCENE: dict[Drawing, float] = {
+# Each with the share of crops that get one.
+OVER_THE_GLARE: dict[Drawing, float] = {thread: 0.17, needle: 0.08, lettering: 0.2}
+UNDER_THE_GLARE: dict[Drawing, float] = {
+    mesh: 0.04,
     lesion: 0.05,
     slab: 0.08,
-    thread: 0.17,
-    needle: 0.15,
+    thread: 0.08,
+    needle: 0.08,
     coloured_light: 0.05,
 }

@@ -66,6 +66,14 @@ def test_glare_is_covered_at_once_and_leaves_no_trail(cleaner):
     assert not changed(cleaner(tissue()).image, tissue(), 2).any()
 
 
+def test_frames_at_strength_zero_are_remembered_all_the_same(cleaner):
+    wanted = last(cleaner, [marked(), hidden(marked())]).image
+    cleaner.strength = 0
+    last(cleaner, [marked()])
+    cleaner.strength = 1
+    assert np.array_equal(cleaner(hidden(marked())).image, wanted)
+
+
 def test_a_short_run_up_gives_what_playing_from_the_start_gives(cleaner):
     frames = [with_glints(np.roll(tissue(), i, 1), scattered(60, i // 3)) for i in range(28)]
     played = last(cleaner, frames).image
