@@ -79,7 +79,21 @@ def shine_on(
     if chance.happens(0.55):  # sharpening rings each glint with a dark rim
         ringing = added - blur(added, chance.uniform(0.8, 1.6 + 0.2 * unit))
         added += chance.uniform(0.1, 1.1) * ringing
+    if chance.happens(0.3):
+        added += _rim(chance, tissue, opacity, unit)
     return added
+
+
+def _rim(chance: Chance, tissue: np.ndarray, opacity: np.ndarray, unit: int) -> np.ndarray:
+    """A glint is far brighter than white, so its rim is deep, and its colour bleeds outwards."""
+    core = np.clip(2.5 * opacity - 0.75, 0, 1)
+    spread = blur(core, chance.uniform(0.8, 1.5 + 0.4 * unit))
+    if chance.happens(0.5):  # analogue links ring along the line only
+        spread = _shifted(spread, *chance.normal(0, 0.8, 2))
+    ring = (np.minimum(3.5 * spread, 1) * (1 - np.minimum(2 * opacity, 1)))[..., None]
+    darkening = chance.uniform(0.05, 0.4) * tissue
+    fringe = np.array([0, -0.4, 1], np.float32) * np.float32(chance.uniform(-15, 45))
+    return ring * (fringe - darkening)
 
 
 def _fringed(chance: Chance, opacity: np.ndarray, unit: int) -> np.ndarray:
