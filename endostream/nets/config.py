@@ -9,3 +9,10 @@ class Config:
     lama_widths: tuple[int, int, int] = (16, 32, 32)
     fourier_blocks: int = 2
     detail_widths: tuple[int, int] = (16, 16)
+
+    def __post_init__(self) -> None:
+        widths = (*self.detector_widths, *self.lama_widths, *self.detail_widths)
+        if any(width % 4 or not 8 <= width <= 1024 for width in widths):
+            raise ValueError("every width must be a multiple of 4, from 8 to 1024")
+        if not 0 <= self.fourier_blocks <= 32:
+            raise ValueError("fourier_blocks must be from 0 to 32")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -24,9 +25,12 @@ from endostream.training.marks import (
 from endostream.training.recipe import Labels, Recipe
 from endostream.video.colour import to_rgb
 
+log = logging.getLogger(__name__)
+
 STILLS = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 CLIPS = {".mp4", ".mov", ".mkv", ".avi", ".ts", ".mts", ".mpg", ".wmv", ".webm", ".mxf"}
 LIFTED_SCALE = 127
+_LOCAL_ONLY = {"protocol_whitelist": "file"}  # a playlist must not make us open a connection
 _MARKING = Path(__file__).with_name("marks.py").read_bytes()  # a new rule means new marks
 
 
@@ -48,6 +52,9 @@ class Footage:
         self.cache = cache
         cache.mkdir(parents=True, exist_ok=True)
         sources = _sources(data)
+        named = {*labels.things, *labels.glare, *labels.overlays}
+        if absent := sorted(named - {path.relative_to(data).as_posix() for path in sources}):
+            log.info("%d labelled files are not in %s, such as %s", len(absent), data, absent[0])
         self.frames = [
             frame
             for path in tqdm(sources, "Reading footage", unit="file", disable=None)
@@ -76,6 +83,8 @@ class Footage:
             frames = []
             for index, image in read_frames(path, count, {p[0] for p in things + glare}):
                 here = [[p[1:] for p in points if p[0] == index] for points in (things, glare)]
+                if any(x >= image.shape[1] or y >= len(image) for x, y in here[0] + here[1]):
+                    raise EndostreamError(f"a label for {source}, frame {index}, lies outside it")
                 points = self._store(f"{key}-{index}", image, mask, overlays, *here)
                 frames.append(Frame(f"{key}-{index}", source, index, bool(mask), *points))
             with written_whole(listing) as partial:
@@ -113,10 +122,10 @@ def read_frames(path: Path, count: int, also: set[int]) -> Iterator[tuple[int, n
         yield 0, _read_still(path)
         return
     try:
-        with path.open("rb") as file, av.open(file, "r") as clip:
+        with av.open(f"file:{path}", options=_LOCAL_ONLY) as clip:
             total = sum(1 for packet in clip.demux(video=0) if packet.size)
             wanted = also | set(np.linspace(0, total - 1, count).astype(int).tolist())
-        with path.open("rb") as file, av.open(file, "r") as clip:
+        with av.open(f"file:{path}", options=_LOCAL_ONLY) as clip:
             for index, frame in enumerate(clip.decode(video=0)):
                 if index in wanted:
                     yield index, to_rgb(frame)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from endostream import Cleaner
+from endostream import Cleaner, EndostreamError
 from endostream.cli import main
 from endostream.engine.weights import Weights
 from endostream.training import trainer
@@ -124,6 +124,22 @@ def test_true_masks_and_labels_become_marks(footage, tmp_path):
     assert (marks["swab.png"] == Mark.GLARE).any()
     truth = cv2.imread(str(footage / "masks/a.png"))[..., 0] > 0
     assert np.array_equal(marks["images/a.png"] == Mark.GLARE, truth)
+
+
+def test_a_label_outside_its_frame_is_named(footage, tmp_path):
+    labels = Labels(glare={"clip.mkv": [(1, 500, 10)]})
+    with pytest.raises(EndostreamError, match=r"clip\.mkv, frame 1, lies outside"):
+        Footage(footage, Recipe.read(SHIPPED_RECIPE), labels, tmp_path / "cache")
+
+
+@pytest.mark.parametrize(
+    ("networks", "cause"),
+    [("{detail_widths: [16, 7]}", "multiple of 4"), ("{blocks: 1}", "networks.blocks")],
+)
+def test_networks_that_cannot_be_built_are_named(tmp_path, networks, cause):
+    (tmp_path / "r").write_text(f"stages: [{{trains: detail, steps: 1}}]\nnetworks: {networks}")
+    with pytest.raises(EndostreamError, match=f"line 2: .*{cause}"):
+        Recipe.read(tmp_path / "r")
 
 
 def test_the_shipped_labels_name_training_footage_only(shared_data):
