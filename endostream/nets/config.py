@@ -9,6 +9,11 @@ class Config:
     lama_widths: tuple[int, int, int] = (16, 32, 32)
     fourier_blocks: int = 2
     detail_widths: tuple[int, int] = (16, 16)
+    # The paper's ablation turns these off.
+    attention: bool = True  # S²MLP and DFA
+    sff: bool = True
+    lama: bool = True
+    dilation: bool = True
 
     def __post_init__(self) -> None:
         widths = (*self.detector_widths, *self.lama_widths, *self.detail_widths)

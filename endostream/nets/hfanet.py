@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from endostream.nets.ablated import Enlarging
 from endostream.nets.dfa import DFA
 from endostream.nets.layers import conv
 from endostream.nets.s2mlp import S2MLP
@@ -9,21 +10,24 @@ from endostream.nets.sff import SFF
 
 
 class HFANet(nn.Module):
-    def __init__(self, widths: tuple[int, int, int, int]) -> None:
+    def __init__(
+        self, widths: tuple[int, int, int, int], attention: bool = True, sff: bool = True
+    ) -> None:
         super().__init__()
         full, half, quarter, eighth = widths
+        fusion = SFF if sff else Enlarging
         self.stem = conv(16, full)
         self.to_half = nn.Sequential(conv(full, half, 2), conv(half, half))
         self.to_quarter = nn.Sequential(conv(half, quarter, 2), conv(quarter, quarter))
-        self.dfa = DFA(quarter)
+        self.dfa = DFA(quarter) if attention else nn.Identity()
         self.to_eighth = nn.Sequential(conv(quarter, eighth, 2), conv(eighth, eighth))
-        self.s2mlp = S2MLP(eighth)
+        self.s2mlp = S2MLP(eighth) if attention else nn.Identity()
         self.context = conv(eighth, eighth)
-        self.sff_quarter = SFF(eighth, quarter, quarter)
+        self.sff_quarter = fusion(eighth, quarter, quarter)
         self.from_quarter = conv(quarter, half)
-        self.sff_half = SFF(half, half, half)
+        self.sff_half = fusion(half, half, half)
         self.from_half = conv(half, full)
-        self.sff_full = SFF(full, full, full)
+        self.sff_full = fusion(full, full, full)
         self.head = nn.Conv2d(full, 8, 3, padding=1)
         nn.init.constant_(self.head.get_parameter("bias"), -3)  # most pixels are not glare
 
