@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 from endostream.cli import live
 from endostream.errors import EndostreamError
+from endostream.extras import needing
 
 # Each module has SUMMARY, add_arguments(parser) and run(arguments) -> exit status.
 COMMANDS = ("clean", "review", "devices", "calibrate", "train", "build")
+_TRAINING = ("train", "adapt", "evaluate")  # which need the train extra
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -25,7 +27,8 @@ def make_parser() -> argparse.ArgumentParser:
             name, help=module.SUMMARY, description=module.__doc__, formatter_class=layout
         )
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        run = needing("train", name)(module.run) if name in _TRAINING else module.run
+        command.set_defaults(run=run)
     return parser
 
 

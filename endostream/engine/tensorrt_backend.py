@@ -11,6 +11,7 @@ from endostream.engine import cuda_backend
 from endostream.engine.backend import Engine
 from endostream.engine.torch_backend import casting, modules
 from endostream.engine.weights import Weights
+from endostream.extras import advice
 from endostream.nets.geometry import Geometry, input_shapes
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ PRECISIONS = ("f16", "f32")
 
 def obstacle() -> str | None:
     if not importlib.util.find_spec("torch_tensorrt"):
-        return "torch-tensorrt is not installed; in the checkout, run: pip install '.[tensorrt]'"
+        return f"it needs torch-tensorrt, {advice('tensorrt')}"
     return cuda_backend.obstacle()
 
 

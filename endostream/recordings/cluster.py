@@ -10,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 from endostream.errors import EndostreamError
+from endostream.extras import needing
 from endostream.recordings.archive import WorkerMaker
 from endostream.recordings.jobs import Job, Outcome
 from endostream.recordings.recording import cause_of
@@ -59,10 +60,8 @@ def connected(address: str, **local_options: Any) -> Iterator[Any]:
         # Read on import. Despite its name, this is what stops Ray from using another interface.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     _knock(address)
-    try:
+    with needing("ray", "--ray"):
         import ray
-    except ImportError:
-        raise EndostreamError("--ray needs Ray; in the checkout: pip install '.[ray]'") from None
     try:
         _join(ray, address, local_options)
         yield ray

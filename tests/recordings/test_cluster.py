@@ -82,4 +82,4 @@ def test_a_missing_ray_is_named(clean, monkeypatch):
     monkeypatch.setattr("os.environ", dict(os.environ))
     Path("in").mkdir()
     write_video("in/a.mp4", 1)
-    assert "pip install '.[ray]'" in clean("in", "out", "--ray").errors[0]
+    assert "--ray needs ray, from the ray extra" in clean("in", "out", "--ray").errors[0]
