@@ -1,5 +1,8 @@
 """The frame's way in torch: whole frames, static shapes, and on a GPU one CUDA graph."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -21,7 +24,7 @@ class DeviceWay(Way[Tensor]):
         super().__init__(engine, geometry, dtype, options)
         self.on_gpu = self.device.type == "cuda"
         self.precision = torch.float16 if engine.precision == "f16" else torch.float32
-        blank = torch.from_numpy(np.zeros((geometry.height, geometry.width, 3), dtype))
+        blank = torch.from_numpy(np.zeros(self.shape, dtype))
         self.staging = blank.pin_memory() if self.on_gpu else blank
         self.frame = self.staging.to(self.device)
         self.strength = torch.ones((), device=self.device)
@@ -35,21 +38,24 @@ class DeviceWay(Way[Tensor]):
     def clean(
         self, frame: np.ndarray, elapsed: float, strength: float
     ) -> tuple[np.ndarray, Findings]:
-        if frame.flags.writeable:  # torch copies on several cores, but not from a read-only array
+        if frame.flags.writeable and min(frame.strides) >= 0:  # then torch copies, on several cores
             self.staging.copy_(torch.from_numpy(frame))
         else:
             np.copyto(self.staging.numpy(), frame)
-        if self.recording:
-            packet = self._replay(self.recording, elapsed, strength)
-        else:
-            self._set(elapsed, strength)
-            packet = self._run()
-        pieces = np.split(packet.numpy(), np.cumsum([p.nbytes for p in self.layout])[:-1])
-        total, status, image, *masks = (
-            piece.view(like.dtype).reshape(like.shape)
-            for piece, like in zip(pieces, self.layout, strict=True)
-        )
-        return image, self.findings([status, *masks], float(total[0]))
+        with self._on_own_stream():
+            packet = self._download(self._packet(self.staging, elapsed, strength))
+        return self._image_in(packet).numpy(), self._findings_in(packet)
+
+    def clean_tensor(
+        self, frame: Tensor, elapsed: float, strength: float
+    ) -> tuple[Tensor, Findings]:
+        """Only the findings, which are small, leave the device."""
+        image = torch.empty(self.shape, dtype=frame.dtype, device=frame.device)
+        with self._on_own_stream():
+            packet = self._packet(frame, elapsed, strength)
+            image.copy_(self._image_in(packet))
+            packet = self._download(packet[: -self.frame.nbytes])
+        return image, self._findings_in(packet)
 
     def own(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -72,29 +78,66 @@ class DeviceWay(Way[Tensor]):
         change = change.permute(0, 3, 1, 2) * block_mask(mask.to(change.dtype), factor)
         change = unpack(change)[0, :, :height, :width].permute(1, 2, 0).float()
         self.total = change.sum()
+        change = change.flip(2) if self.order.startswith("bgr") else change
+        change = functional.pad(change, (0, 1)) if self.order.endswith("a") else change
         cleaned = torch.addcmul(frame.float(), change, strength * (MID_GREY / self.to_levels))
         return cleaned.round().clamp(0, self.top).to(frame.dtype)
 
     def _levels(self, frame: Tensor) -> Tensor:
-        picture = frame[None].permute(0, 3, 1, 2)
-        if self.to_levels == 1:
-            return picture.to(self.precision)
-        return (picture.float() * self.to_levels).to(self.precision)
+        picture = frame[None, ..., :3].permute(0, 3, 1, 2)
+        picture = picture.to(self.precision if self.to_levels == 1 else torch.float32)
+        picture = picture.flip(1) if self.order.startswith("bgr") else picture
+        return picture if self.to_levels == 1 else (picture * self.to_levels).to(self.precision)
 
-    def _set(self, elapsed: float, strength: float) -> None:
+    @contextmanager
+    def _on_own_stream(self) -> Iterator[None]:
+        """What is queued in the block is done when it ends."""
+        if self.stream is None:
+            yield
+            return
+        self.stream.wait_stream(torch.cuda.current_stream())  # for the caller's tensor, or a reset
+        with torch.cuda.stream(self.stream):
+            yield
+        self.stream.synchronize()
+
+    def _packet(self, frame: Tensor, elapsed: float, strength: float) -> Tensor:
+        self.frame.copy_(frame, non_blocking=True)
         self.settings[:1].fill_(elapsed)
         self.strength.fill_(strength)
+        if self.recording is None:
+            return self._run()
+        graph, packet = self.recording
+        graph.replay()
+        return packet
+
+    def _download(self, packet: Tensor) -> Tensor:
+        """torch pools pinned memory, so the caller can keep this and nothing is copied twice."""
+        if not self.on_gpu:
+            return packet
+        host = torch.empty(packet.shape, dtype=torch.uint8, pin_memory=True)
+        return host.copy_(packet, non_blocking=True)
+
+    def _image_in(self, packet: Tensor) -> Tensor:
+        return packet[-self.frame.nbytes :].view(self.frame.dtype).view(self.shape)
+
+    def _findings_in(self, packet: Tensor) -> Findings:
+        pieces = np.split(packet.numpy(), np.cumsum([like.nbytes for like in self.layout]))
+        total, *outputs = (
+            piece.view(like.dtype).reshape(like.shape)
+            for piece, like in zip(pieces, self.layout, strict=False)
+        )
+        return self.findings(outputs, float(total[0]))
 
     @torch.no_grad()
     def _run(self) -> Tensor:
-        """Clean `self.frame`, and return the image and all findings as one run of bytes."""
+        """Clean `self.frame`, and return all findings and the image as one run of bytes."""
         image, (status, *masks) = self.follow(self.frame, self.strength)
-        outputs = [self.total[None], status, image, *(each > 0 for each in masks)]
+        outputs = [self.total[None], status, *(each > 0 for each in masks)]
         self.layout = [
             np.broadcast_to(torch.empty((), dtype=each.dtype).numpy(), each.shape)
             for each in outputs
         ]
-        return torch.cat([each.reshape(-1).view(torch.uint8) for each in outputs])
+        return torch.cat([each.reshape(-1).view(torch.uint8) for each in (*outputs, image)])
 
     def _record(self) -> tuple[torch.cuda.CUDAGraph, Tensor]:
         torch.cuda.synchronize()
@@ -106,22 +149,6 @@ class DeviceWay(Way[Tensor]):
         with torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"):
             packet = self._run()
         return graph, packet
-
-    def _replay(
-        self, recording: tuple[torch.cuda.CUDAGraph, Tensor], elapsed: float, strength: float
-    ) -> Tensor:
-        graph, packet = recording
-        assert self.stream
-        self.stream.wait_stream(torch.cuda.current_stream())  # for a reset of the state
-        # torch pools pinned memory, so the caller can keep this and nothing is copied twice.
-        host = torch.empty(packet.shape, dtype=torch.uint8, pin_memory=True)
-        with torch.cuda.stream(self.stream):
-            self.frame.copy_(self.staging, non_blocking=True)
-            self._set(elapsed, strength)
-            graph.replay()
-            host.copy_(packet, non_blocking=True)
-        self.stream.synchronize()
-        return host
 
 
 def _padded(picture: Tensor, multiple: int) -> Tensor:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from endostream.cleaning import strips, tiles
+from endostream.cleaning.packing import pack, rgb_view
 from endostream.cleaning.reducing import reduce
 from endostream.cleaning.result import Findings
 from endostream.cleaning.way import Options, Way
@@ -26,14 +27,14 @@ class HostWay(Way[np.ndarray]):
         self.taps = [strips.enlarging_taps(2 * side, geometry.factor) for side in geometry.cells]
         self.lanes = [_Lane(graph) for graph in engine.detail_lanes]
         self.most_detailed = _DETAILED_STRIPS_PER_FACTOR * geometry.factor
+        self.scatter = strips.scatterer(self.order)
+        self.rgb = np.empty((*self.shape[:2], 3), dtype)  # for frames that are laid out otherwise
         self.skips = True
 
     def clean(
         self, frame: np.ndarray, elapsed: float, strength: float
     ) -> tuple[np.ndarray, Findings]:
         self.settings[0], self.total = elapsed, 0.0
-        frame = frame.view()
-        frame.flags.writeable = False  # so that one compiled kernel serves every caller
         # Threads last one frame, so that a Cleaner needs no closing.
         with ThreadPoolExecutor(len(self.lanes), "endostream") as self.helpers:
             image, found = self.follow(frame, strength)
@@ -41,7 +42,7 @@ class HostWay(Way[np.ndarray]):
 
     def warm_up(self) -> None:
         self.skips = False
-        self.clean(np.zeros((self.geometry.height, self.geometry.width, 3), self.dtype), 1, 1)
+        self.clean(np.zeros(self.shape, self.dtype), 1, 1)
         self.skips = True
         mask = self.allowed[0, 0] > -1
         placed, _ = next(tiles.batches(mask, self.geometry, 1))
@@ -54,14 +55,19 @@ class HostWay(Way[np.ndarray]):
 
     def reduce(self, frame: np.ndarray) -> np.ndarray:
         """Reduce the frame and copy it, a band for each lane."""
-        factor, self.source, self.image = self.geometry.factor, frame, np.empty_like(frame)
+        factor, self.image = self.geometry.factor, np.empty(self.shape, self.dtype)
+        is_plain = self.order == "rgb" and frame.flags.c_contiguous
+        self.source = (frame if is_plain else self.rgb).view()
+        self.source.flags.writeable = False  # so that one compiled kernel serves every caller
         cells = -(-len(frame) // (2 * factor * len(self.lanes)))
 
         def band(index: int) -> None:
             rows = slice(index * cells * 2 * factor, (index + 1) * cells * 2 * factor)
             if len(frame[rows]):
-                reduce(frame[rows], factor, self.to_levels, self.reduced[0, index * cells :])
-                self.image[rows] = frame[rows]
+                pack(frame[rows], self.image[rows])
+                if not is_plain:
+                    pack(rgb_view(self.image[rows], self.order), self.rgb[rows])
+                reduce(self.source[rows], factor, self.to_levels, self.reduced[0, index * cells :])
 
         self._on_every_lane(band)
         return self.reduced
@@ -92,7 +98,7 @@ class HostWay(Way[np.ndarray]):
         strips.gather_frame(source, np.float32(self.to_levels), placed, lane.strip)
         strips.gather_fill(self.fill, self.taps[0], self.taps[1], placed, lane.strip)
         changes = lane.changes(detailed)
-        return strips.scatter(changes, gain, mask, self.geometry.factor, placed, self.top, target)
+        return self.scatter(changes, gain, mask, self.geometry.factor, placed, self.top, target)
 
     def _on_every_lane(self, work: Callable[[int], object]) -> list:
         others = [self.helpers.submit(work, index) for index in range(1, len(self.lanes))]

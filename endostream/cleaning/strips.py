@@ -3,6 +3,9 @@
 A frame is passed as its rows, H×3W. Unsigned indices spare Numba a check that stops vector code.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 import numba
 import numpy as np
 
@@ -120,35 +123,45 @@ def plain_change(strip: np.ndarray, changes: np.ndarray) -> None:
                 changes[y, x, i] = (fill - np.float32(strip[y + HALO, x + HALO, i])) * share
 
 
-@_compiled
-def scatter(
-    changes: np.ndarray,
-    gain: np.float32,
-    mask: np.ndarray,
-    factor: int,
-    tiles: np.ndarray,
-    white: int,
-    rows: np.ndarray,
-) -> float:
-    """Add each masked block's change, times `gain`, to the frame. Returns the changes' sum."""
-    height, samples = rows.shape
-    total = np.float32(0)
-    lines = np.empty((2, 6 * STRIP_LENGTH), np.float32)
-    for n in range(len(tiles)):
-        top, left, length, offset = tiles[n, 0], tiles[n, 1], tiles[n, 2], tiles[n, 3]
-        count, start = np.uint64(min(6 * length, samples - 6 * left)), np.uint64(6 * left)
-        for y in range(min(TILE_HEIGHT, (height + 1) // 2 - top)):
-            cell_row, cell, within = (top + y) // factor, left // factor, 0
-            for x in range(length):  # a tile starts at a cell's edge
-                block_gain = gain if mask[cell_row, cell] else np.float32(0)
-                for i in range(6):
-                    lines[0, 6 * x + i] = changes[y, np.uint64(offset + x), i] * block_gain
-                    lines[1, 6 * x + i] = changes[y, np.uint64(offset + x), 6 + i] * block_gain
-                cell, within = (cell + 1, 0) if within == factor - 1 else (cell, within + 1)
-            for half in range(min(2, height - 2 * (top + y))):
-                row = 2 * (top + y) + half
-                for i in range(count):
-                    total += lines[half, i]
-                    level = np.float32(rows[row, start + i]) + lines[half, i] + np.float32(0.5)
-                    rows[row, start + i] = min(max(np.int32(level), np.int32(0)), np.int32(white))
-    return float(total)
+@cache
+def scatterer(order: str) -> Callable[..., float]:
+    """The channels' order is a constant of the kernel, so that its loops stay vector code."""
+    step, swapped = len(order), order.startswith("bgr")
+
+    @_compiled
+    def scatter(
+        changes: np.ndarray,
+        gain: np.float32,
+        mask: np.ndarray,
+        factor: int,
+        tiles: np.ndarray,
+        white: int,
+        rows: np.ndarray,
+    ) -> float:
+        """Add each masked block's change, times `gain`, to the frame. Returns the changes' sum."""
+        height, samples = rows.shape
+        total, pair = np.float32(0), 2 * step
+        lines = np.zeros((2, pair * STRIP_LENGTH), np.float32)  # alpha's change stays 0
+        for n in range(len(tiles)):
+            top, left, length, offset = tiles[n, 0], tiles[n, 1], tiles[n, 2], tiles[n, 3]
+            start = np.uint64(pair * left)
+            count = np.uint64(min(pair * length, samples - pair * left))
+            for y in range(min(TILE_HEIGHT, (height + 1) // 2 - top)):
+                cell_row, cell, within = (top + y) // factor, left // factor, 0
+                for x in range(length):  # a tile starts at a cell's edge
+                    block_gain = gain if mask[cell_row, cell] else np.float32(0)
+                    for i in range(6):
+                        at = pair * x + step * (i // 3) + (2 - i % 3 if swapped else i % 3)
+                        lines[0, at] = changes[y, np.uint64(offset + x), i] * block_gain
+                        lines[1, at] = changes[y, np.uint64(offset + x), 6 + i] * block_gain
+                    cell, within = (cell + 1, 0) if within == factor - 1 else (cell, within + 1)
+                for half in range(min(2, height - 2 * (top + y))):
+                    row = 2 * (top + y) + half
+                    for i in range(count):
+                        total += lines[half, i]
+                        level = np.float32(rows[row, start + i]) + lines[half, i] + np.float32(0.5)
+                        whole = max(np.int32(level), np.int32(0))
+                        rows[row, start + i] = min(whole, np.int32(white))
+        return float(total)
+
+    return scatter

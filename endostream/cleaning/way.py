@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from endostream.cleaning.result import Findings
 from endostream.engine.backend import Engine
 from endostream.errors import BackendError
 from endostream.nets.geometry import Geometry, state_shapes
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Array = TypeVar("Array")
 Area = tuple[float, float, float, float]
@@ -24,6 +27,7 @@ class Options:
     white_level: int = 255
     keep: Sequence[Area] = ()
     clean_monochrome: bool = False
+    order: str = "rgb"  # of a pixel's channels: rgb, bgr, rgba or bgra
 
     def __post_init__(self) -> None:
         if not 128 <= self.white_level <= 255:
@@ -43,7 +47,8 @@ class Way(ABC, Generic[Array]):
         self, engine: Engine, geometry: Geometry, dtype: np.dtype, options: Options
     ) -> None:
         self.engine, self.geometry, self.dtype = engine, geometry, dtype
-        self.graphs = dict(engine.graphs)
+        self.order, self.graphs = options.order, dict(engine.graphs)
+        self.shape = geometry.height, geometry.width, len(options.order)
         self.top = int(np.iinfo(dtype).max)
         self.to_levels = 255 / (self.top * options.white_level / 255)
         widest = WIDEST_FILL * geometry.height / (2 * geometry.factor)
@@ -85,7 +90,16 @@ class Way(ABC, Generic[Array]):
     @abstractmethod
     def clean(
         self, frame: np.ndarray, elapsed: float, strength: float
-    ) -> tuple[np.ndarray, Findings]: ...
+    ) -> tuple[np.ndarray, Findings]:
+        """`frame` may have any strides; the image is a new, contiguous array."""
+
+    def clean_tensor(
+        self, frame: "Tensor", elapsed: float, strength: float
+    ) -> tuple["Tensor", Findings]:
+        import torch
+
+        image, findings = self.clean(frame.numpy(force=True), elapsed, strength)
+        return torch.from_numpy(image).to(frame.device), findings
 
     @abstractmethod
     def warm_up(self) -> None:

@@ -21,18 +21,25 @@ log = logging.getLogger(__name__)
 
 PRECISIONS = ("bf16", "f32")
 _MOST_THREADS = 6
-_exporting = threading.Lock()
+_SENDER = "openvino_telemetry"
+_importing, _exporting = threading.Lock(), threading.Lock()
 
 
 def obstacle() -> str | None:
     return None if importlib.util.find_spec("openvino") else "openvino is not installed"
 
 
+@cache
 def library() -> ModuleType:
-    """OpenVINO, which sends a usage event on import unless it is stopped in both these ways."""
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-    return importlib.import_module("openvino")
+    """OpenVINO sends a usage event on import, unless its sender cannot be found just then."""
+    with _importing:
+        hosts = {_SENDER: sys.modules[_SENDER]} if _SENDER in sys.modules else {}
+        sys.modules[_SENDER] = None  # type: ignore[assignment]
+        try:
+            return importlib.import_module("openvino")
+        finally:
+            del sys.modules[_SENDER]
+            sys.modules.update(hosts)
 
 
 def load(weights: Weights, geometry: Geometry, precision: str | None) -> Engine:
@@ -112,8 +119,9 @@ def _exported(weights: Weights) -> dict[str, bytes]:
 
     log.info("compiling the networks, which is needed once for these weights")
     command = [sys.executable, "-P", "-m", "endostream.engine.openvino_export"]
-    search_path = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(command, input=weights.data, capture_output=True, env=search_path)
+    # The converter has senders of its own.
+    ours = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENVINO_TELEMETRY_OPTOUT": "1"}
+    done = subprocess.run(command, input=weights.data, capture_output=True, env=os.environ | ours)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise BackendError(f"the networks could not be exported: {complaint or done.returncode}")

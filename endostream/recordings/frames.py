@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from av import Packet, VideoFrame
 
 from endostream.cleaning import Cleaner, Result
 from endostream.recordings.overlap import overlapped
 from endostream.recordings.recording import Recording
-from endostream.video.colour import Colour, from_rgb, planes, to_planar, to_rgb
+from endostream.video.colour import Colour, to_planar
+from endostream.video.compositing import lifted, paste
 from endostream.video.encoding import Presentation
 
 
@@ -25,7 +25,7 @@ class Decoded:
     @classmethod
     def of(cls, frame: VideoFrame, colour: Colour) -> "Decoded":
         colour = colour.unless_tagged(frame)
-        return cls(frame, colour, to_rgb(frame, colour, deep=True))
+        return cls(frame, colour, lifted(frame, colour))
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,8 @@ class Cleaned:
         frame = to_planar(self.raw.frame)
         frame.make_writable()
         for field, result in enumerate(self.results):
-            if result.mask.any():
-                fresh = planes(from_rgb(result.image, frame.format.name, self.raw.colour))
-                for own, new in zip(planes(frame)[:3], fresh, strict=False):  # alpha stays
-                    _paste(own[field :: len(self.results)], new, result.mask)
+            rows = slice(field, None, len(self.results))
+            paste(frame, result.image, *result.mask_cells, self.raw.colour, rows)
         return frame
 
 
@@ -79,7 +77,7 @@ def clean_frame(cleaner: Cleaner, raw: Decoded, presentation: Presentation) -> C
     order = (0, 1) if presentation.top_first else (1, 0)
     times = frame.time, frame.time + float(0.5 / presentation.rate)
     results = {
-        field: cleaner(np.ascontiguousarray(raw.rgb[field::2]), time=time)
+        field: cleaner(raw.rgb[field::2], time=time)
         for field, time in zip(order, times, strict=True)
     }
     return Cleaned(raw, (results[0], results[1]))
@@ -121,13 +119,3 @@ def _woven(fields: list[np.ndarray]) -> np.ndarray:
     whole = np.empty((len(top) + len(bottom), *top.shape[1:]), top.dtype)
     whole[0::2], whole[1::2] = top, bottom
     return whole
-
-
-def _paste(plane: np.ndarray, fresh: np.ndarray, mask: np.ndarray) -> None:
-    """Replace the samples whose pixels all lie in the mask."""
-    down, across = (-(-whole // part) for whole, part in zip(mask.shape, fresh.shape, strict=True))
-    inside: np.ndarray = mask.view(np.uint8)
-    if max(down, across) > 2:  # coarser chroma than the mask's 2×2 blocks, as in DV
-        inside = cv2.erode(inside, np.ones((down, across), np.uint8), anchor=(0, 0))
-    rows = min(len(plane), len(fresh))
-    cv2.copyTo(fresh[:rows], np.ascontiguousarray(inside[::down, ::across][:rows]), plane[:rows])

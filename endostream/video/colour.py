@@ -141,13 +141,13 @@ def tag(frame: VideoFrame, colour: Colour = AS_TAGGED) -> None:
         frame.color_range = _RANGES[levels]
 
 
-def planes(frame: VideoFrame) -> list[np.ndarray]:
-    """Views of a planar, little-endian frame's samples."""
+def planes(frame: VideoFrame, *, padded: bool = False) -> list[np.ndarray]:
+    """Views of a planar, little-endian frame's samples; with their padding they are contiguous."""
     sample = np.uint8 if bit_depth(frame.format) <= 8 else np.uint16
-    padded = [np.frombuffer(cast(bytes, plane), sample) for plane in frame.planes]
+    whole = [np.frombuffer(cast(bytes, plane), sample) for plane in frame.planes]
     return [
-        samples.reshape(plane.height, -1)[:, : plane.width]
-        for samples, plane in zip(padded, frame.planes, strict=True)
+        samples.reshape(plane.height, -1)[:, : None if padded else plane.width]
+        for samples, plane in zip(whole, frame.planes, strict=True)
     ]
 
 

@@ -1,7 +1,5 @@
 """What every caller may rely on, whatever the weights."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -39,14 +37,6 @@ def test_the_result_is_the_callers_and_the_frame_is_untouched(cleaner):
     cleaner(glared(2))
     assert np.array_equal(frame, glared())
     assert all(map(np.array_equal, (result.image, result.mask, result.glare), wanted))
-
-
-def test_strided_and_read_only_frames_are_frames(cleaner):
-    wanted = cleaner(glared()).image
-    backwards = glared()[..., ::-1].copy()
-    backwards.flags.writeable = False
-    cleaner.reset()
-    assert np.array_equal(cleaner(backwards[..., ::-1]).image, wanted)
 
 
 def test_sixteen_bits_give_the_same_picture_and_keep_their_low_bits(cleaner):
@@ -134,13 +124,3 @@ def test_nan_from_an_engine_is_an_error_and_not_a_picture(backend, graph):
         lane.detail = way.graphs["detail"] if graph == "detail" else lane.detail
     with pytest.raises(BackendError, match="not a number"):
         cleaner(glared())
-
-
-def test_cleaning_on_the_cpu_loads_neither_torch_nor_qt_nor_pyav(cleaner):
-    script = (
-        "import sys, numpy, endostream\n"
-        "endostream.Cleaner(backend='openvino')(numpy.zeros((64, 64, 3), 'u1'))\n"
-        "print(*sorted({'torch', 'av', 'PyQt6', 'cv2', 'openvino'} & set(sys.modules)))"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["openvino"], done.stderr

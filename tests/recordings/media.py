@@ -44,6 +44,7 @@ class Painter:
         return SimpleNamespace(
             image=image,
             mask=mask,
+            mask_cells=(blocks, 2),
             unrecovered=np.zeros_like(mask),
             glare_share=float(glare.mean()),
             passed_through=None,
