@@ -12,6 +12,6 @@ def test_the_benchmark_writes_its_table_json_and_plot(tmp_path):
     rows = {r["cleaner"]: r for r in json.loads((tmp_path / "latency.json").read_text())["rows"]}
     assert {"threshold+inpaint", "openvino f32", "torch f32"} <= rows.keys()
     for name in ("openvino f32", "torch f32"):
-        assert list(rows[name]["stages"]) == ["reduce", "detect", "smooth", "remove", "composite"]
+        assert " ".join(rows[name]["stages"]) == "reduce detect smooth remove recall composite"
         assert list(rows[name]["paced"]) == ["mean", "p50", "p99", "max", "dropped_%"]
     assert (tmp_path / "latency.png").read_bytes().startswith(b"\x89PNG")

@@ -96,7 +96,8 @@ def stages_timed(way: Any) -> Iterator[dict[str, list[float]]]:
 
         return run
 
-    steps = {name: timed(name, getattr(way, name)) for name in ("reduce", "smooth", "composite")}
+    names = ("reduce", "smooth", "recall", "composite")
+    steps = {name: timed(name, getattr(way, name)) for name in names}
     graphs = way.graphs | {name: timed(name, way.graphs[name]) for name in ("detect", "remove")}
     with mock.patch.multiple(way, create=True, graphs=graphs, recording=None, **steps):
         yield times

@@ -14,6 +14,7 @@ from endostream.engine.backend import Engine
 from endostream.nets.blocks import block_mask, detail_input, signed
 from endostream.nets.cells import pack, unpack
 from endostream.nets.geometry import MID_GREY, Geometry
+from endostream.nets.recall import recall
 
 
 class DeviceWay(Way[Tensor]):
@@ -27,6 +28,7 @@ class DeviceWay(Way[Tensor]):
         blank = torch.from_numpy(np.zeros(self.shape, dtype))
         self.staging = blank.pin_memory() if self.on_gpu else blank
         self.frame = self.staging.to(self.device)
+        self.memory = self.own(np.zeros((1, 3, *(2 * n for n in geometry.cells)), np.float32))
         self.strength = torch.ones((), device=self.device)
         self.stream = torch.cuda.Stream() if self.on_gpu else None
         self.recording: tuple[torch.cuda.CUDAGraph, Tensor] | None = None
@@ -68,12 +70,25 @@ class DeviceWay(Way[Tensor]):
         reduced = _on_canvas(reduced.clamp(max=255), self.geometry.cells, 2, "constant")
         return pack(signed(reduced)).permute(0, 2, 3, 1)
 
+    def recall(
+        self,
+        reduced: Tensor,
+        fill: Tensor,
+        cover: Tensor,
+        mask: Tensor,
+        grid: Tensor,
+        trust: Tensor,
+    ) -> Tensor:
+        reduced, fill, cover = (each.permute(0, 3, 1, 2).float() for each in (reduced, fill, cover))
+        fill, self.memory[...] = recall(reduced, fill, cover * mask, grid, trust, self.memory)
+        return fill.to(self.precision)
+
     def composite(self, frame: Tensor, fill: Tensor, mask: Tensor, strength: Tensor) -> Tensor:
         height, width, _ = frame.shape
         factor = self.geometry.factor
         levels = self._levels(frame).clamp(max=255)
         levels = _on_canvas(levels, self.geometry.cells, 2 * factor, "replicate")
-        blocks = detail_input(signed(levels), fill.permute(0, 3, 1, 2), factor)
+        blocks = detail_input(signed(levels), fill, factor)
         (change,) = self.graphs["detail"](blocks.permute(0, 2, 3, 1))
         change = change.permute(0, 3, 1, 2) * block_mask(mask.to(change.dtype), factor)
         change = unpack(change)[0, :, :height, :width].permute(1, 2, 0).float()

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from endostream.cleaning import strips, tiles
+from endostream.cleaning import recalling, strips, tiles
 from endostream.cleaning.packing import pack, rgb_view
 from endostream.cleaning.reducing import reduce
 from endostream.cleaning.result import Findings
@@ -24,6 +24,7 @@ class HostWay(Way[np.ndarray]):
         rows, columns = geometry.cells
         self.reduced = np.zeros((1, rows, columns, 16), np.uint8)
         self.fill = np.empty((2 * rows, 2 * columns * 4), np.uint8)
+        self.memory, self.before = np.zeros((2, 2 * rows, 2 * columns), np.uint32)
         self.taps = [strips.enlarging_taps(2 * side, geometry.factor) for side in geometry.cells]
         self.lanes = [_Lane(graph) for graph in engine.detail_lanes]
         self.most_detailed = _DETAILED_STRIPS_PER_FACTOR * geometry.factor
@@ -72,17 +73,35 @@ class HostWay(Way[np.ndarray]):
         self._on_every_lane(band)
         return self.reduced
 
-    def can_skip(self, mask: np.ndarray, strength: float) -> bool:
-        return self.skips and not (strength and mask.max())
+    def can_skip(self, mask: np.ndarray) -> bool:
+        return self.skips and not mask.max()
 
-    def copy(self, frame: np.ndarray) -> np.ndarray:
+    def pass_on(self, frame: np.ndarray) -> np.ndarray:
+        recalling.remember(self.reduced[0], self.memory)
         return self.image
+
+    def recall(
+        self,
+        reduced: np.ndarray,
+        fill: np.ndarray,
+        cover: np.ndarray,
+        mask: np.ndarray,
+        grid: np.ndarray,
+        trust: np.ndarray,
+    ) -> np.ndarray:
+        self.total += strips.fill_picture(fill.reshape(len(reduced[0]), -1), self.fill)
+        self.memory, self.before = self.before, self.memory
+        recalling.remember(reduced[0], self.memory)
+        cells = cover[0], mask[0, 0], grid[0], trust[0, 0]
+        recalling.recall(self.fill.view(np.uint32), *cells, self.before, self.memory)
+        return self.fill
 
     def composite(
         self, frame: np.ndarray, fill: np.ndarray, mask: np.ndarray, strength: float
     ) -> np.ndarray:
+        if not strength:
+            return self.image
         mask, gain = mask[0, 0] > 0, np.float32(strength * MID_GREY / self.to_levels)
-        self.total += strips.fill_picture(fill.reshape(len(mask), -1), self.fill)
         batches = iter(list(tiles.batches(mask, self.geometry, self.most_detailed)))
 
         def restore(index: int) -> float:

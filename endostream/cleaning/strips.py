@@ -45,7 +45,7 @@ def enlarging_taps(pixels: int, factor: int) -> np.ndarray:
 
 
 @numba.njit(inline="always")
-def _mixed(first: np.uint32, second: np.uint32, share: np.uint32) -> np.uint32:
+def mixed(first: np.uint32, second: np.uint32, share: np.uint32) -> np.uint32:
     """Interpolate four bytes at once, two in each half of the work."""
     even, half, rest = np.uint32(0x00FF00FF), np.uint32(0x00800080), np.uint32(256) - share
     eight = np.uint32(8)
@@ -67,14 +67,14 @@ def gather_fill(
         for y in range(first, down[top + _SPAN - 1, 1] + 1):
             for x in range(span):
                 at = np.uint64(left) + x
-                wide[y - first, x] = _mixed(
+                wide[y - first, x] = mixed(
                     pixels[y, across[at, 0]], pixels[y, across[at, 1]], across[at, 2]
                 )
         for y in range(_SPAN):
             upper, lower = down[top + y, 0] - first, down[top + y, 1] - first
             for x in range(span):
-                mixed = _mixed(wide[upper, x], wide[lower, x], down[top + y, 2])
-                words[y, np.uint64(offset) + x, 3] = mixed
+                pixel = mixed(wide[upper, x], wide[lower, x], down[top + y, 2])
+                words[y, np.uint64(offset) + x, 3] = pixel
 
 
 @_compiled

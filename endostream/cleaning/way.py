@@ -57,14 +57,15 @@ class Way(ABC, Generic[Array]):
         self.settings = self.own(np.array([0, widest, not options.clean_monochrome], np.float32))
 
     def follow(self, frame: Array, strength: Any) -> tuple[Array, Sequence[Array]]:
-        """Reduce; detect and dilate; smooth; remove and inpaint; restore detail and composite."""
+        """Reduce; detect and dilate; smooth; remove and inpaint; recall; restore and composite."""
         reduced = self.reduce(frame)
         glare, cover, *cells = self.graphs["detect"](reduced)
-        mask, found, unrecovered, status, *recalled = self.smooth(*cells)
-        if self.can_skip(mask, strength):
-            image = self.copy(frame)
+        mask, found, unrecovered, status, grid, trust = self.smooth(*cells)
+        if self.can_skip(mask):
+            image = self.pass_on(frame)
         else:
-            (fill,) = self.graphs["remove"](reduced, cover, mask, *recalled)
+            (fill,) = self.graphs["remove"](reduced, cover, mask)
+            fill = self.recall(reduced, fill, cover, mask, grid, trust)
             image = self.composite(frame, fill, mask, strength)
         return image, (status, mask, found, unrecovered, glare)
 
@@ -113,14 +114,21 @@ class Way(ABC, Generic[Array]):
     def reduce(self, frame: Array) -> Array: ...
 
     @abstractmethod
+    def recall(
+        self, reduced: Array, fill: Array, cover: Array, mask: Array, grid: Array, trust: Array
+    ) -> Array:
+        """Lay tissue seen a moment ago over the fill, and remember the result."""
+
+    @abstractmethod
     def composite(self, frame: Array, fill: Array, mask: Array, strength: Any) -> Array:
         """Restore detail over the enlarged fill, and put it into a copy, inside the mask only."""
 
-    def can_skip(self, mask: Array, strength: Any) -> bool:
+    def can_skip(self, mask: Array) -> bool:
         """Whether nothing will change, if that can be known without waiting for a GPU."""
         return False
 
-    def copy(self, frame: Array) -> Array:
+    def pass_on(self, frame: Array) -> Array:
+        """Remember a frame that has no glare, and return a copy of it."""
         return frame
 
 

@@ -28,6 +28,6 @@ class CoarseRemover(nn.Module):
         self.pmconv = PMConv()
         self.for_each_channel = Mix(for_each_pixel(torch.ones(4, 1)))
 
-    def forward(self, reduced: Tensor, cover: Tensor, recalled: Tensor) -> Tensor:
-        specular = reduced - self.pmconv(reduced, cover, recalled)
+    def forward(self, reduced: Tensor, cover: Tensor) -> Tensor:
+        specular = reduced - self.pmconv(reduced, cover)
         return reduced - self.for_each_channel(cover) * specular

@@ -9,8 +9,13 @@ TAKE, RELEASE = 0.5, 0.1
 
 
 def cover_of(logits: Tensor) -> Tensor:
-    """How spoilt each pixel is. Likely glare counts wholly: half a fill helps nobody."""
-    return (2.8 * logits.sigmoid() - 0.4).clamp(0, 1)
+    """How spoilt each pixel is, from the logits of cover and of a real thing."""
+    return cover_unless(*logits.chunk(2, 1))
+
+
+def cover_unless(cover: Tensor, thing: Tensor) -> Tensor:
+    """Likely glare counts wholly, as half a fill helps nobody. A likely thing vetoes it."""
+    return (3.6 * cover.sigmoid() - 0.4).clamp(0, 1) * (2.5 - 4 * thing.sigmoid()).clamp(0, 1)
 
 
 class Dilation(nn.Module):

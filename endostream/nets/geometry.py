@@ -8,6 +8,7 @@ HALO = 2  # blocks of 2×2 pixels that the detail network needs on each side
 TILE_HEIGHT, STRIP_LENGTH = 8, 772  # in blocks; on the CPU, detail is restored a strip at a time
 MID_GREY = 128  # the networks see (level − 128) / 128, which is exact in bf16
 MEMORY_SECONDS = 0.2
+WHOLLY_RECALLED = 0.33  # the cover from which a pixel takes all that memory offers
 
 _REDUCED_AREA = 270 * 480
 # Few enough that mixed sizes share engines, and close to what common video reduces to.
@@ -49,6 +50,6 @@ def input_shapes(
     return {
         "detect": [reduced],
         "smooth": [colour, plane, plane, plane, (3,), *state_shapes(cells)],
-        "remove": [reduced, (1, *cells, 4), plane, colour, plane],
+        "remove": [reduced, (1, *cells, 4), plane],
         "detail": [(1, rows + 2 * HALO, columns + 2 * HALO, 16)],
     }

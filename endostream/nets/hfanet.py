@@ -28,13 +28,14 @@ class HFANet(nn.Module):
         self.sff_half = fusion(half, half, half)
         self.from_half = conv(half, full)
         self.sff_full = fusion(full, full, full)
-        self.head = nn.Conv2d(full, 8, 3, padding=1)
+        self.head = nn.Conv2d(full, 12, 3, padding=1)
         nn.init.constant_(self.head.get_parameter("bias"), -3)  # most pixels are not glare
 
     def forward(self, reduced: Tensor) -> Tensor:
-        """Logits for a cell's four pixels: of glare, then of cover (glare, its halo and its rim).
+        """Logits for a cell's four pixels: of glare, of cover, and of a real thing.
 
-        `reduced` is cells of RGB and peak whiteness, with sides that divide by 8.
+        The cover is glare with its halo and its rim. `reduced` is cells of RGB and peak
+        whiteness, with sides that divide by 8.
         """
         full = self.stem(reduced)
         half = self.to_half(full)

@@ -64,7 +64,6 @@ class LaMa(nn.Module):
         self.from_specular = linear_conv(16, full, 3)
         self.from_fill = nn.Conv2d(16, full, 1, bias=False)
         self.from_cover = nn.Conv2d(4, full, 3, padding=1, bias=False)
-        self.from_recalled = nn.Conv2d(4, full, 1, bias=False)
         self.to_half = conv(full, half, 2)
         self.to_quarter = conv(half, quarter, 2)
         self.blocks = nn.ModuleList(FourierBlock(quarter, 8) for _ in range(blocks))
@@ -76,10 +75,9 @@ class LaMa(nn.Module):
         self.kept = nn.Conv2d(full, 16, 1)
         nn.init.zeros_(self.correction.weight)
 
-    def forward(self, fill: Tensor, specular: Tensor, cover: Tensor, recalled: Tensor) -> Tensor:
+    def forward(self, fill: Tensor, specular: Tensor, cover: Tensor) -> Tensor:
         """Correct PMConv's fill, and give back the tissue that shows through thin glare."""
-        full = self.from_specular(specular) + self.from_fill(fill) + self.from_cover(cover)
-        full = (full + self.from_recalled(recalled)).relu()
+        full = (self.from_specular(specular) + self.from_fill(fill) + self.from_cover(cover)).relu()
         half = self.to_half(full)
         quarter = self.to_quarter(half)
         bases = fourier_bases(*quarter.shape[2:], quarter.device, quarter.dtype)

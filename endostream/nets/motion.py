@@ -9,7 +9,7 @@ from endostream.nets.filters import constant, enlarge, gradients, places, shrink
 Weighted = tuple[Tensor, Tensor]  # grey times its weight, and that weight
 
 _GRID = 4  # samples between the points at which motion is solved
-_DAMPING = 1e-4
+_DAMPING = 1e-3
 
 
 def motion(now: Weighted, before: Weighted) -> Tensor:

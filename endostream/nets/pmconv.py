@@ -33,14 +33,11 @@ class PMConv(nn.Module):
         halving = torch.eye(4)[:, :, None, None] * torch.outer(tent, tent)
         self.register_buffer("halving", halving, persistent=False)
 
-    def forward(self, reduced: Tensor, cover: Tensor, recalled: Tensor) -> Tensor:
-        """The colour that the tissue around each pixel suggests for it, as cells of RGB and 1.
-
-        `recalled` is tissue seen a moment ago: RGB times its weight, and that weight.
-        """
+    def forward(self, reduced: Tensor, cover: Tensor) -> Tensor:
+        """The colour that the tissue around each pixel suggests for it, as cells of RGB and 1."""
         weighted = self.colour_and_one(reduced) * self.free(cover)
         weighted = self.lit(reduced).clamp(1 / 16, 1) * weighted
-        sums = self._spread(self.mean(weighted) + recalled)
+        sums = self._spread(self.mean(weighted))
         colours, weights = (functional.conv2d(sums, k, padding=1) for k in self._kernels())
         return colours / weights.clamp(min=1e-6)
 

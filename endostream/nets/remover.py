@@ -12,10 +12,10 @@ class Remover(nn.Module):
         self.pmconv = PMConv()
         self.lama = LaMa(widths, blocks)
 
-    def forward(self, reduced: Tensor, cover: Tensor, recalled: Tensor) -> Tensor:
+    def forward(self, reduced: Tensor, cover: Tensor) -> Tensor:
         """The glare-free picture, as cells of RGB and of how much was replaced.
 
         The paper's D = I(1−M) + (I−S)M is `reduced − cover × specular`. LaMa is given its terms.
         """
-        fill = self.pmconv(reduced, cover, recalled)
-        return self.lama(fill, reduced - fill, cover, recalled)
+        fill = self.pmconv(reduced, cover)
+        return self.lama(fill, reduced - fill, cover)

@@ -11,6 +11,8 @@ from endostream.nets.geometry import MEMORY_SECONDS, MID_GREY
 from endostream.nets.motion import motion, warp
 
 _CHANGED = 14 / MID_GREY  # surroundings that differ by this RMS are no longer the same
+_MOST_TRUST = 0.8  # in tissue that was just seen
+_STEADYING = 0.3  # trust in the last frame's fill, which is a second guess at the same tissue
 _CUT = 0.25  # the share of the lit picture that must still match
 
 
@@ -23,7 +25,7 @@ class State(NamedTuple):
 def smooth(
     colour: Tensor, cover: Tensor, evidence: Tensor, state: State, elapsed: Tensor
 ) -> tuple[Tensor, Tensor, Tensor, State]:
-    """The mask, recalled RGB times its weight, that weight, and the next state."""
+    """The mask; where each cell was in the last frame, and how far to trust that; the next state."""
     ageing = elapsed / MEMORY_SECONDS
     free = (1 - 2 * cover).relu()
     # Vessels show best in green.
@@ -37,10 +39,11 @@ def smooth(
     mask = step(hold, 0.01) * step(evidence, RELEASE)
 
     freshness = torch.minimum((freshness - ageing).relu(), 2 * match)
-    weight = (1.5 * freshness).clamp(max=1) * match * cover * mask
+    trust = _STEADYING + (_MOST_TRUST - _STEADYING) * (2 * freshness).clamp(max=1)
+    trust = trust * (1.5 * match).clamp(max=1) * mask
     kept = freshness * (1 - free)
     state = State(colour * free + remembered * kept, free + kept, hold)
-    return mask, remembered * weight, weight, state
+    return mask, grid, trust, state
 
 
 def _compare(now: Tensor, before: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:

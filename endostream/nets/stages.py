@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from endostream.nets import limits
 from endostream.nets.cells import Mix, cell_mean
-from endostream.nets.dilation import cover_of
+from endostream.nets.dilation import cover_unless
 from endostream.nets.networks import Networks
 from endostream.nets.smoother import State, smooth
 
@@ -26,14 +26,15 @@ class Detect(nn.Module):
     def __init__(self, networks: Networks) -> None:
         super().__init__()
         self.detector, self.dilation = networks.detector, networks.dilation
-        self.glare_logits, self.cover_logits = map(Mix, torch.eye(8).split(4))
+        self.glare_logits, self.cover_logits, self.thing_logits = map(Mix, torch.eye(12).split(4))
         self.colour, self.mean = Mix(cell_mean(3)), Mix(torch.full((1, 4), 0.25))
 
     def forward(self, reduced: Tensor) -> tuple[Tensor, ...]:
         """Each pixel's glare logit and cover; each cell's colour, cover and dilated evidence."""
         reduced = _channels_first(reduced)
         logits = self.detector(reduced)
-        glare, cover = self.glare_logits(logits), cover_of(self.cover_logits(logits))
+        glare = self.glare_logits(logits)
+        cover = cover_unless(self.cover_logits(logits), self.thing_logits(logits))
         cells = self.colour(reduced), self.mean(cover), self.dilation(cover)
         return _channels_last(glare), _channels_last(cover), *cells
 
@@ -54,13 +55,13 @@ class Smooth(nn.Module):
     ) -> tuple[Tensor, ...]:
         elapsed, widest, spares_monochrome = settings.unbind()
         before = State(tissue, freshness, hold)
-        mask, recalled, weight, state = smooth(colour, cover, evidence, before, elapsed)
+        mask, grid, trust, state = smooth(colour, cover, evidence, before, elapsed)
         unrecovered = limits.too_wide(colour, mask, widest)
         monochrome = limits.is_monochrome(colour) * spares_monochrome
         found = mask * allowed * (1 - monochrome)
         # The sum is NaN if anything is, which the thresholds would otherwise hide.
         status = torch.stack([monochrome, evidence.sum()])
-        return found * (1 - unrecovered), found, unrecovered, status, recalled, weight, *state
+        return found * (1 - unrecovered), found, unrecovered, status, grid, trust, *state
 
 
 class Remove(nn.Module):
@@ -69,11 +70,9 @@ class Remove(nn.Module):
         self.remover = networks.remover
         self.repeat = Mix(torch.ones(4, 1))
 
-    def forward(
-        self, reduced: Tensor, cover: Tensor, mask: Tensor, recalled: Tensor, weight: Tensor
-    ) -> tuple[Tensor]:
+    def forward(self, reduced: Tensor, cover: Tensor, mask: Tensor) -> tuple[Tensor]:
         cover = self.repeat(mask) * _channels_first(cover)
-        fill = self.remover(_channels_first(reduced), cover, torch.cat([recalled, weight], 1))
+        fill = self.remover(_channels_first(reduced), cover)
         return (_channels_last(fill),)
 
 

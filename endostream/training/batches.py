@@ -19,7 +19,7 @@ Batch = dict[str, Tensor]  # the same, N×C×H×W
 
 _FACTORS = {1: 0.2, 2: 0.43, 3: 0.25, 4: 0.12}
 _REAL_MASK_SHARE = 0.14
-_BATCHES_KEPT = 40
+_BATCHES_KEPT = 100
 
 
 def batches(synthesiser: Synthesiser, stage: Stage, chance: Chance) -> Iterator[tuple[Batch, int]]:

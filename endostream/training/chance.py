@@ -5,8 +5,13 @@ import numpy as np
 
 
 class Chance(np.random.Generator):
-    def __init__(self, *seeds: int) -> None:
+    def __init__(self, *seeds: int, focus: complex | None = None) -> None:
         super().__init__(np.random.PCG64(seeds))
+        self.focus = focus
+
+    def spot(self, side: int) -> complex:
+        """A place in the picture, as x + iy: the focus, if there is one."""
+        return complex(*self.uniform(0.15, 0.85, 2)) * side if self.focus is None else self.focus
 
     def happens(self, probability: float) -> bool:
         return self.random() < probability

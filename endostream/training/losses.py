@@ -13,7 +13,6 @@ from endostream.training.batches import Batch
 from endostream.training.marks import Mark
 from endostream.training.recipe import Stage
 
-_RECALL_SHARE = 0.3
 _PATCH = 24  # cells
 
 
@@ -27,7 +26,7 @@ def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> T
     threshold = torch.empty_like(cover[:, :1, :1, :1]).uniform_(RELEASE, 2 * TAKE).clamp(max=TAKE)
     mask = (networks.dilation(cover) > threshold).float()
     clean = signed(pack(batch["reduced_clean"]).float())
-    fill = networks.remover(reduced, cover * mask, _pretend_recall(clean, cover * mask)).float()
+    fill = networks.remover(reduced, cover * mask).float()
     replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover - 1) * mask)
     judged = mask * _well_detected(cover, batch["labels"])
     if stage.trains == "remover":
@@ -56,16 +55,20 @@ def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tens
     # Where nothing is known, lean towards leaving it; a real rim's width is only a guess.
     guessed = (marks > Mark.THING) & (marks < Mark.GLARE) & (spoilt < 0.6)
     cover_known = torch.where(guessed, torch.where(cover > 0.9, 0.3, 0.06), 1)
-    weights = 1 + (thing_weight - 1) * ((marks == Mark.THING) & (cover == 0))
-    truth = torch.cat([glare, cover], 1)
+    thing = ((marks == Mark.THING) & (cover == 0)).float()
+    weights = 1 + (thing_weight - 1) * thing
+    truth = torch.cat([glare, cover, thing], 1)
+    # A thing need only be told from glare. Elsewhere the veto has nothing to stop.
+    contested = thing + 3 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN)
     # Missing strong glare costs more than missing the edge of a halo.
-    weights = torch.cat([glare_known * weights, cover_known * (weights + 4 * glare + cover)], 1)
+    cover_weights = cover_known * (weights + 4 * glare + cover)
+    weights = torch.cat([glare_known * weights, cover_weights, contested], 1)
     entropy = functional.binary_cross_entropy_with_logits(logits, truth, weights)
     # True masks are few and draw their own outline; Dice keeps their say over that outline.
     has_mask = (marks == Mark.NOT_GLARE).flatten(1).any(1)[:, None, None, None]
     found, wanted = logits[:, :4].sigmoid() * has_mask, glare * has_mask
     dice = (2 * (found * wanted).sum() + 100) / (found.sum() + wanted.sum() + 100)
-    return 10 * entropy + 0.25 * (1 - dice)
+    return 15 * entropy + 0.25 * (1 - dice)
 
 
 def _restoration_loss(error: Tensor, weights: Tensor, patch: int) -> Tensor:
@@ -76,26 +79,3 @@ def _restoration_loss(error: Tensor, weights: Tensor, patch: int) -> Tensor:
     )
     decibels = 10 * (squares * MID_GREY**2 / (areas + 1e-4) + 6).log10()
     return (decibels * areas).sum() / (areas.sum() + 1e-3)
-
-
-def _pretend_recall(clean: Tensor, cover: Tensor) -> Tensor:
-    """Stand in for tissue seen a moment ago: the truth, in patches, a little moved and noisy."""
-    truth = clean.unflatten(1, (4, 4))[:, :, :3].mean(1)
-    count, _, rows, columns = truth.shape
-
-    def field(channels: int, grain: int) -> Tensor:
-        noise = torch.randn(count, channels, rows // grain, columns // grain, device=truth.device)
-        return functional.interpolate(noise, (rows, columns), mode="bilinear")
-
-    def each(low: float, high: float) -> Tensor:
-        return torch.empty_like(truth[:, :1, :1, :1]).uniform_(low, high)
-
-    doubt = each(0, 1)
-    place = torch.eye(2, 3, device=truth.device).expand(count, 2, 3)
-    grid = functional.affine_grid(place, list(truth.shape), align_corners=False).float()
-    grid = grid + (field(2, 8) * (0.1 + 0.8 * doubt) * 2 / columns).permute(0, 2, 3, 1)
-    seen = functional.grid_sample(truth, grid, padding_mode="border", align_corners=False)
-    seen = seen + (0.008 + 0.04 * doubt) * (field(1, 2) + 0.4 * field(3, 2))
-    weight = (3 * field(1, 3) + each(-1, 4)).clamp(0, 1) * (1 - 0.8 * doubt)
-    weight = weight * (each(0, 1) < _RECALL_SHARE) * cover.mean(1, keepdim=True)
-    return torch.cat([seen * weight, weight], 1).contiguous(memory_format=torch.channels_last)

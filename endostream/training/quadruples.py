@@ -47,27 +47,28 @@ class Synthesiser:
             lit = cv2.blur((cv2.blur(tissue[..., 0], (7, 7)) > 25).astype(np.float32), (5, 5))
             opacity *= lit if opacity.ndim == 2 else lit[..., None]
             specular += glare.shine_on(chance, tissue + specular, opacity, white, unit)
-            glare_share = 0.3
+            glare_share = 0.4
         glared = np.clip(tissue + specular, 0, 255)
-        for draw, share in things.OVER_THE_GLARE.items():
-            if chance.happens(share):
-                seed = int(chance.integers(2**32))
-                for picture in (tissue, glared):  # the same thing, in both
-                    where = draw(Chance(seed), picture, unit)
-                marks[grow(where, 0.5 * unit) & ((marks == Mark.PLAIN) | where)] = Mark.THING
+        in_front = _draw_in_front(chance, [tissue, glared], marks, unit)
+        marks[in_front] = Mark.THING
         room = np.maximum(white - whiteness(tissue), 60)
-        mask = whiteness(glared) - whiteness(tissue) > 0.33 * room
+        mask = (whiteness(glared) - whiteness(tissue) > 0.33 * room) & ~in_front
+        specular = glared - tissue
+        specular[in_front] = 0
         recorded, clean = _recorded(chance, glared, tissue)
-        return Quadruple(recorded, clean, glared - tissue, mask, marks)
+        return Quadruple(recorded, clean, specular, mask, marks)
 
     def _scene(
         self, chance: Chance, side: int, unit: int, white: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        frame, points = self._frame(chance)
-        rows = len(self.footage.picture(frame))
-        # Enlarged footage is too smooth to teach detail, so small frames are enlarged less.
-        zoom = min(chance.scale(150, 330) * unit / rows, chance.uniform(1, 1.7))
-        crop, marks = self._crop(chance, frame, points, side, zoom)
+        for _ in range(3):  # mostly black crops teach little
+            frame, points = self._frame(chance)
+            rows = len(self.footage.picture(frame))
+            # Enlarged footage is too smooth to teach detail, so small frames are enlarged less.
+            zoom = min(chance.scale(150, 330) * unit / rows, chance.uniform(1, 1.7))
+            crop, marks = self._crop(chance, frame, points, side, zoom)
+            if chance.happens(0.15 + np.mean(crop[::8, ::8, 0] > 30)):
+                break
         tissue = _regraded(chance, crop)
         drawings = list(things.UNDER_THE_GLARE.items())
         if self.with_things:
@@ -76,7 +77,7 @@ class Synthesiser:
             if chance.happens(share):
                 where = draw(chance, tissue, unit)
                 marks[grow(where, 0.5 * unit) & (marks == Mark.PLAIN)] = Mark.THING
-                if draw not in (things.lesion, things.mesh):  # glints show through those
+                if draw is not things.lesion:  # glints show through that
                     marks[where] = Mark.THING
         return np.minimum(tissue, white, out=tissue), marks
 
@@ -143,6 +144,35 @@ class Synthesiser:
         if chance.happens(0.3):  # the donor's red was often saturated, and hid its own rise
             return cv2.merge([np.maximum(red, green), green, np.maximum(blue, 0.8 * green)])
         return np.maximum(green if chance.happens(0.3) else blue, 0)
+
+
+def _draw_in_front(
+    chance: Chance, pictures: list[np.ndarray], marks: np.ndarray, unit: int
+) -> np.ndarray:
+    """Draw the same things on each picture. Returns all the reduced pixels that they touch.
+
+    A reduced pixel that holds both a thing and glare counts as the thing.
+    """
+    where = np.zeros(pictures[0].shape[:2], bool)
+    for draw, share in things.OVER_THE_GLARE.items():
+        if chance.happens(share):
+            seed = int(chance.integers(2**32))
+            focus = _amid_glare(chance, *pictures, marks) if chance.happens(0.65) else None
+            for picture in pictures:
+                where |= draw(Chance(seed, focus=focus), picture, unit)
+    touched = cv2.dilate(where.view(np.uint8), np.ones((unit, unit), np.uint8), anchor=(0, 0))
+    return touched[::unit, ::unit].repeat(unit, 0).repeat(unit, 1).view(bool)
+
+
+def _amid_glare(
+    chance: Chance, tissue: np.ndarray, glared: np.ndarray, marks: np.ndarray
+) -> complex:
+    """A place where glare is dense, because that is where a thing is hardest to tell from it."""
+    shiny = (glared[..., 2] - tissue[..., 2] > 30) | (marks >= Mark.UNSURE)
+    density = cv2.resize(shiny.astype(np.float32), (8, 8), interpolation=cv2.INTER_AREA)
+    odds = np.minimum(density, 0.5).ravel().astype(float) ** 2 + 1e-6
+    y, x = divmod(chance.choice(64, p=odds / odds.sum()), 8)
+    return complex(x + chance.random(), y + chance.random()) * len(marks) / 8
 
 
 def _one_of(chance: Chance, frames: list[Frame]) -> Frame:

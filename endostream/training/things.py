@@ -33,7 +33,7 @@ def _stroke(side: int, points: np.ndarray, width: float) -> np.ndarray:
 def _path(chance: Chance, side: int, length: float, bends: np.ndarray) -> np.ndarray:
     """A curve that turns by each of `bends` in equal steps, and passes through the picture."""
     points = np.cumsum(np.exp(1j * (chance.uniform(0, 7) + np.cumsum(bends)))) * length / len(bends)
-    return points - points[len(points) // 2] + complex(*chance.uniform(0.15, 0.85, 2)) * side
+    return points - points[len(points) // 2] + chance.spot(side)
 
 
 def _shading(chance: Chance, side: int, unit: int, brightest: float) -> np.ndarray:
@@ -58,15 +58,15 @@ def _place(
 
 
 def thread(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
-    side, width = len(picture), chance.scale(0.8, 8) * unit
+    side, width = len(picture), chance.scale(0.9, 8) * unit
     bends = np.interp(
         np.linspace(0, 4, 80), range(5), chance.normal(0, chance.scale(0.005, 0.09), 5)
     )
     shape = _stroke(side, _path(chance, side, chance.scale(70, 400) * unit, bends), width)
-    levels = _shading(chance, side, unit, 310)
+    levels = _shading(chance, side, unit, chance.uniform(210, 330))
     levels *= 1 - chance.uniform(0, 0.7) * (1 - blur(shape, max(0.5, width / 3)))
-    if chance.happens(0.4):  # braided
-        levels *= 1 + chance.uniform(0.03, 0.15) * chance.field(side, max(1.5, width / 2))
+    if chance.happens(0.5):  # braided, and when wet each strand sparkles
+        levels *= 1 + chance.scale(0.03, 0.25) * chance.field(side, max(1.5, width / 2))
     return _place(chance, picture, _coloured(chance, levels), shape, unit)
 
 
@@ -120,8 +120,9 @@ def mesh(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     waves = np.sin(np.arange(side, dtype=np.float32) * 6.3 / pitch)
     knit = chance.turned(waves * waves[:, None]) + 0.35 * chance.field(side, max(1.5, pitch / 2))
     sheet = np.clip(8 * chance.field(side, 90 * unit) + 4, 0, 1)
-    levels = _shading(chance, side, unit, 130) * np.exp(chance.uniform(0.3, 0.7) * knit)
-    return paint(picture, _coloured(chance, levels), sheet * chance.uniform(0.6, 0.95))
+    levels = _shading(chance, side, unit, 120) * np.exp(chance.uniform(0.3, 0.7) * knit)
+    where = paint(picture, _coloured(chance, levels), sheet * chance.uniform(0.6, 0.95))
+    return where | thread(chance, picture, unit) if chance.happens(0.6) else where
 
 
 def lesion(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
@@ -164,14 +165,15 @@ def _word(chance: Chance) -> str:
 
 def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     """Captions, with or without a panel or an outline, and the lines of on-screen gauges."""
-    side, height = len(picture), max(7, chance.scale(2.5, 16) * unit)
+    side, height = len(picture), max(7, chance.scale(2.5, 14) * unit)
     font, weight = (
         _FONTS[chance.integers(len(_FONTS))],
         int(chance.integers(1, 3 + int(height) // 25)),
     )
     size = cv2.getFontScaleFromHeight(font, round(height), weight)
     ink = np.zeros((side, side), np.uint8)
-    x, y = (int(c * side) for c in chance.uniform((-0.2, 0.1), (0.6, 0.9)))
+    start = chance.spot(side) + complex(-chance.uniform(1, 8), 0.5) * height
+    x, y = int(start.real), int(start.imag)
     for _ in range(chance.integers(1, 4)):
         text = " ".join(_word(chance) for _ in range(chance.integers(1, 5)))
         cv2.putText(ink, text, (x, y), font, size, 255, weight, cv2.LINE_AA)
@@ -183,7 +185,9 @@ def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     if chance.happens(0.2):
         centre = chance.integers(side, size=2).tolist()
         cv2.drawMarker(ink, centre, 255, int(chance.integers(7)), int(2 * height), weight)
+    dim = 190
     if chance.happens(0.25):
+        dim = 110
         backing = cv2.rectangle(
             np.zeros((side, side), np.float32), panel, chance.uniform(0.5, 1), -1
         )
@@ -191,13 +195,13 @@ def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     elif chance.happens(0.2):
         paint(picture, np.zeros(3, np.float32), cv2.dilate(ink, np.ones((3, 3))) / np.float32(255))
     opacity = (ink > 127).astype(np.float32) if chance.happens(0.4) else ink / np.float32(255)
-    colour = chance.tint(0.5 if chance.happens(0.15) else 0.01) * min(255, chance.uniform(190, 320))
+    colour = chance.tint(0.5 if chance.happens(0.15) else 0.01) * min(255, chance.uniform(dim, 330))
     return paint(picture, colour, opacity)
 
 
 Drawing = Callable[[Chance, np.ndarray, int], np.ndarray]
 # Each with the share of crops that get one.
-OVER_THE_GLARE: dict[Drawing, float] = {thread: 0.17, needle: 0.08, lettering: 0.2}
+OVER_THE_GLARE: dict[Drawing, float] = {thread: 0.17, needle: 0.08, lettering: 0.25}
 UNDER_THE_GLARE: dict[Drawing, float] = {
     mesh: 0.04,
     lesion: 0.05,

@@ -58,7 +58,7 @@ def test_pmconv_fills_a_wide_hole_from_the_tissue_alone(dtype):
     tissue = torch.tensor([0.4, -0.3, -0.5, 1])[None, :, None, None]
     picture, cover = tissue.repeat(1, 1, 128, 128), torch.zeros(1, 1, 128, 128)
     picture[..., 30:100, 30:100] = cover[..., 30:100, 30:100] = 1
-    inputs = pack(picture), pack(cover), torch.zeros(1, 4, 64, 64)
+    inputs = pack(picture), pack(cover)
     fill = unpack(PMConv().to(dtype)(*(each.to(dtype) for each in inputs)))
     assert (fill - tissue).abs().max() < 0.01
 
