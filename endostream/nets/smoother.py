@@ -25,7 +25,7 @@ class State(NamedTuple):
 def smooth(
     colour: Tensor, cover: Tensor, evidence: Tensor, state: State, elapsed: Tensor
 ) -> tuple[Tensor, Tensor, Tensor, State]:
-    """The mask; where each cell was in the last frame, and how far to trust that; the next state."""
+    """The mask, where each cell lay in the last frame, the trust in that, and the next state."""
     ageing = elapsed / MEMORY_SECONDS
     free = (1 - 2 * cover).relu()
     # Vessels show best in green.
