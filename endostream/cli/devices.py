@@ -7,7 +7,6 @@ example:
 from __future__ import annotations
 
 import argparse
-import errno
 import itertools
 from typing import TYPE_CHECKING
 
@@ -26,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from endostream.video.cameras import list_cameras
+    from endostream.video.cameras import list_cameras, trouble
 
     mode = options.chosen_profile(arguments).mode
-    entries = [_trouble(e) if isinstance(e, OSError) else describe(e, mode) for e in list_cameras()]
+    entries = [trouble(e) if isinstance(e, OSError) else describe(e, mode) for e in list_cameras()]
     print("\n\n".join(entries) or "No camera found. `endostream --source demo` needs none.")
     return 0
 
@@ -49,8 +48,3 @@ def describe(camera: Camera, wanted: Mode) -> str:
         rates = ", ".join(f"{offer.fps:.4g}" for offer in offers if offer.fps)
         lines.append(f"{size:16} {rates} fps" if rates else size)
     return "\n  ".join(lines)
-
-
-def _trouble(error: OSError) -> str:
-    advice = "; join the group `video`" if error.errno == errno.EACCES else ""
-    return f"{error.filename}: {error.strerror}{advice}"

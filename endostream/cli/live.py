@@ -6,6 +6,7 @@ examples:
   endostream --source /dev/video0 --full-screen 2 --wait --record case.mkv
   endostream --source rtsp://camera/stream --profile laparoscope
   endostream --source clip.mp4 --headless --report report.json
+  endostream --source /dev/video0 --output udp://127.0.0.1:5000 --output igtl://
 """
 
 from __future__ import annotations
@@ -20,19 +21,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from endostream.cli import options
 from endostream.errors import EndostreamError
 from endostream.files import written_whole
 
 if TYPE_CHECKING:
+    from endostream.live.output import Output
     from endostream.live.pipeline import Pipeline
     from endostream.live.recorder import Content, Recorder
 
 log = logging.getLogger(__name__)
 
-SUMMARY = "remove glare from live video"
+Writer = TypeVar("Writer", "Recorder", "Output")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_cleaner_options(parser)
     _add_window_options(parser.add_argument_group("window").add_argument)
+    _add_output_options(parser.add_argument_group("outputs").add_argument)
     _add_run_options(parser.add_argument_group("running and recording").add_argument)
 
 
@@ -52,6 +55,19 @@ def _add_window_options(add: Callable[..., object]) -> None:
     add("--pedal-key", metavar="KEY", help="one more key that shows raw, such as F13 or PgDown")
     add("--grab-keys", action="store_true", help="take all keys, even without the focus (X11)")
     add("--snapshots", type=Path, default=Path(), metavar="DIR", help="default: this folder")
+
+
+def _add_output_options(add: Callable[..., object]) -> None:
+    add(
+        "--output",
+        dest="outputs",
+        action="append",
+        default=[],
+        metavar="TO",
+        help="also send the cleaned video to a virtual camera (/dev/video10), udp://HOST:PORT, "
+        "igtl://[HOST][:PORT], a named pipe, or - for standard output; give it again for more",
+    )
+    add("--output-size", type=options.size, metavar="WxH", help="default: the first frame's")
 
 
 def _add_run_options(add: Callable[..., object]) -> None:
@@ -85,13 +101,15 @@ def _run_live(arguments: argparse.Namespace) -> int:
     from endostream.live.pipeline import Pipeline
 
     _check_report_path(arguments)
+    _check_outputs(arguments)
     show = Pipeline.run if arguments.headless else _window_runner(arguments)
     cleaner, status = options.cleaner_maker(arguments)(), 1
-    with _recorders(arguments, processed_note(cleaner)) as recorders:
+    with _writers(arguments, processed_note(cleaner)) as (recorders, outputs):
         pipeline = Pipeline(
             source,
             cleaner,
             recorders=recorders,
+            outputs=outputs,
             duration=arguments.duration,
             wait=arguments.wait,
             compile_first=arguments.compile_first,
@@ -140,17 +158,24 @@ def _recordings(arguments: argparse.Namespace) -> dict[Content, Path]:
 
 
 @contextmanager
-def _recorders(arguments: argparse.Namespace, note: str) -> Iterator[list[Recorder]]:
-    """If the run never starts, none of them leaves an empty file behind."""
+def _writers(
+    arguments: argparse.Namespace, note: str
+) -> Iterator[tuple[list[Recorder], list[Output]]]:
+    """If the run never starts, none of them leaves an empty file or an open port behind."""
+    from endostream.live.output import Output
     from endostream.live.recorder import Recorder
+    from endostream.video.outlets import open_outlet
 
-    recorders = []
+    def started(writer: Writer) -> Writer:
+        on_failure.callback(writer.thread.join, 1)
+        on_failure.callback(writer.finish)
+        return writer
+
+    files, size = _recordings(arguments).items(), arguments.output_size
     with ExitStack() as on_failure:
-        for content, path in _recordings(arguments).items():
-            recorders.append(Recorder(path, content, note))
-            on_failure.callback(recorders[-1].thread.join, 1)
-            on_failure.callback(recorders[-1].finish)
-        yield recorders
+        recorders = [started(Recorder(path, content, note)) for content, path in files]
+        outlets = map(open_outlet, arguments.outputs)
+        yield recorders, [started(Output(each, size, arguments.wait)) for each in outlets]
         on_failure.pop_all()
 
 
@@ -165,6 +190,22 @@ def _in_charge(pipeline: Pipeline) -> Iterator[None]:
         restore.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(0.001)
         yield
+
+
+def _check_outputs(arguments: argparse.Namespace) -> None:
+    """Two writers would garble one stream, and an output into the source would loop."""
+    from endostream.video.capture import without_secrets
+
+    def place(address: object, dash: str = "/dev/stdout") -> str:
+        return os.path.realpath(dash if address == "-" else str(address))
+
+    source = arguments.source
+    source = f"/dev/video{source}" if source.isdecimal() else source
+    taken = {place(source, "/dev/stdin"): "the source", place(arguments.report): "the report"}
+    for address in arguments.outputs:
+        if other := taken.get(place(address)):
+            raise EndostreamError(f"--output {without_secrets(address)} is also {other}")
+        taken[place(address)] = "another output"
 
 
 def _check_report_path(arguments: argparse.Namespace) -> None:

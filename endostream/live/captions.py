@@ -20,12 +20,15 @@ def processed_note(cleaner: Cleaner) -> str:
 
 def captioned(shown: Shown, shape: tuple[int, ...], beside_raw: bool = False) -> np.ndarray:
     """The cleaned picture, or what stands in for it. `shape` is that of a card."""
-    if shown.frame is None or shown.state is State.FROZEN:
-        left = right = _written_on(np.zeros(shape, np.uint8), shown.state, 3)
-        return np.hstack([left, right]) if beside_raw else right
-    raw = shown.frame.image
+    if shown.picture is None:
+        return np.hstack([card(shown.state, shape)] * (1 + beside_raw))
+    raw = shown.picture.image
     right = _written_on((shown.result.image if shown.result else raw).copy(), shown.state, 1)
     return np.hstack([_written_on(raw.copy(), State.RAW, 1), right]) if beside_raw else right
+
+
+def card(state: State, shape: tuple[int, ...]) -> np.ndarray:
+    return _written_on(np.zeros(shape, np.uint8), state, 3)
 
 
 def _written_on(image: np.ndarray, state: State, size: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from endostream.errors import BackendError
 from endostream.live.conductor import Conductor
 from endostream.live.figures import Figures, Pace
 from endostream.live.grabber import grab
+from endostream.live.output import Output
 from endostream.live.recorder import Recorder
 from endostream.live.shown import Shown, Sink
 from endostream.live.worker import Job, Outcome, Worker
@@ -19,7 +20,7 @@ from endostream.video.capture import Captured, Source, SourceError
 TICK_SECONDS = 0.005
 FIRST_FRAME_SECONDS = 20  # a stream may open at once, yet have keyframes far apart
 # At the end, a thread that is stuck for longer is left behind.
-RECORDER_PATIENCE, PATIENCE = 0.6, 0.2
+WRITER_PATIENCE, PATIENCE = 0.6, 0.2
 
 
 class Pipeline:
@@ -36,12 +37,13 @@ class Pipeline:
         *,
         sinks: Sequence[Sink] = (),
         recorders: Sequence[Recorder] = (),
+        outputs: Sequence[Output] = (),
         duration: float | None = None,
         wait: bool = False,
         compile_first: bool = False,
     ) -> None:
-        self.source, self.cleaner, self.recorders = source, cleaner, recorders
-        self.sinks = list(sinks)
+        self.source, self.cleaner, self.sinks = source, cleaner, list(sinks)
+        self.recorders, self.outputs = recorders, outputs
         self.worker = Worker(cleaner)
         self.ended_by = ""
         self._duration, self._wait, self._compile_first = duration, wait, compile_first
@@ -89,13 +91,19 @@ class Pipeline:
                 "last_cleaner_error": self._conductor.last_error or None,
                 "recording_errors": sum(bool(recorder.error) for recorder in self.recorders),
                 "recordings": [recorder.report() for recorder in self.recorders],
+                "outputs": [output.report() for output in self.outputs],
                 "ended_by": self.ended_by or None,
             }
 
     @property
+    def writers(self) -> list[Output | Recorder]:
+        """The sinks that have a thread of their own."""
+        return [*self.outputs, *self.recorders]
+
+    @property
     def is_stuck(self) -> bool:
         """After `run`: a thread is still inside a call that cannot be interrupted."""
-        threads = [*self._threads, *(recorder.thread for recorder in self.recorders)]
+        threads = [*self._threads, *(writer.thread for writer in self.writers)]
         return any(thread.is_alive() for thread in threads)
 
     def _tick(self, now: float) -> None:
@@ -104,12 +112,19 @@ class Pipeline:
             self.stop("duration")
         elif not self._grabber.is_alive() and not self._conductor.owes_a_frame:
             self.stop("end of source")
+        elif self._has_lost_its_readers():
+            self.stop("no reader")
         elif (
             not (self._wait or any(self._size)) and now - self._figures.began > FIRST_FRAME_SECONDS
         ):
             raise SourceError(f"{self.source.name} opened, but gives no picture")
         else:
             self._conductor.tick(now)
+
+    def _has_lost_its_readers(self) -> bool:
+        """A run that only feeds a pipe, with no end of its own, ends with its reader."""
+        only_feeds = self.outputs and not (self.sinks or self.recorders or self._duration)
+        return bool(only_feeds) and not any(output.thread.is_alive() for output in self.outputs)
 
     def _grab(self) -> None:
         grab(self.source, self._stop, self._wait, self._on_frame, self._on_loss)
@@ -150,7 +165,7 @@ class Pipeline:
             self._conductor.on_loss(reason, time.monotonic())
 
     def _hand_over(self, shown: Shown) -> None:
-        for sink in (*self.sinks, *(recorder.on_shown for recorder in self.recorders)):
+        for sink in (*self.sinks, *(writer.on_shown for writer in self.writers)):
             sink(shown)
 
     def _thread(self, name: str, work: Callable[[], None]) -> Thread:
@@ -169,9 +184,9 @@ class Pipeline:
             self._stop.set()
             self._conductor.drop_owed()
         self.worker.submit(None)
-        for recorder in self.recorders:
-            recorder.finish()
-        for recorder in self.recorders:
-            recorder.thread.join(max(0, asked + RECORDER_PATIENCE - time.monotonic()))
+        for writer in self.writers:
+            writer.finish()
+        for writer in self.writers:
+            writer.thread.join(max(0, asked + WRITER_PATIENCE - time.monotonic()))
         for thread in self._threads:
             thread.join(max(0, asked + PATIENCE - time.monotonic()))

@@ -5,7 +5,6 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -152,9 +151,8 @@ class Recorder:
         container = av.open(self._file, "w", muxer, {**options, "flush_packets": "1"})
         if self._content != "raw":
             container.metadata["comment"] = self._note
-        rate = Fraction(1 / like.interval).limit_denominator(1001)
-        encoder = Encoder(container, frame, "live", Presentation(rate=rate, aspect=like.aspect))
-        return _Part(container, encoder, layout, when)
+        presentation = Presentation(rate=like.rate, aspect=like.aspect)
+        return _Part(container, Encoder(container, frame, "live", presentation), layout, when)
 
     def _close_part(self) -> None:
         if self._part:

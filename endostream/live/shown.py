@@ -24,6 +24,11 @@ class Shown:
     result: Result | None = None  # of that same frame; only with CLEANED
     reason: str = ""  # why it is not CLEANED
 
+    @property
+    def picture(self) -> Captured | None:
+        """The frame, unless a card stands in for it."""
+        return None if self.state is State.FROZEN else self.frame
+
 
 # Called on the pipeline's threads, one call at a time. It must return at once.
 Sink = Callable[[Shown], None]

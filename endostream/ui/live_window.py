@@ -140,7 +140,7 @@ class LiveWindow(QWidget):
         return parts
 
     def _warnings(self) -> list[str]:
-        warnings = [recorder.warning for recorder in self.pipeline.recorders]
+        warnings = [writer.warning for writer in self.pipeline.writers]
         if (dropped := self.pipeline.pace().dropped_share) > 0.05:
             warnings.append(f"Dropping {dropped:.0%} of frames to stay live")
         if not self.isActiveWindow() and QWidget.keyboardGrabber() is not self:
@@ -181,9 +181,9 @@ class LiveWindow(QWidget):
 def _content_of(shown: Shown | None) -> Picture | Card:
     if shown is None:
         return Card(State.NO_SIGNAL.value, "no frames are arriving")
-    if shown.frame is None or shown.state is State.FROZEN:
+    if shown.picture is None:
         return Card(shown.state.value, shown.reason)
-    return Picture(shown.frame.image, shown.result, float(shown.frame.aspect), shown.reason)
+    return Picture(shown.picture.image, shown.result, float(shown.picture.aspect), shown.reason)
 
 
 def run_in_window(pipeline: Pipeline, settings: WindowSettings) -> dict[str, Any]:

@@ -72,10 +72,19 @@ def lasting_name(path: Path) -> Path:
     return next(same, path)
 
 
+def trouble(error: OSError) -> str:
+    advice = "; run `sudo usermod -aG video $USER`, and log in again"
+    return f"{error.filename}: {error.strerror}{advice if error.errno == errno.EACCES else ''}"
+
+
 def is_camera(node: Any) -> bool:
+    return can(node, v4l2.Capability.VIDEO_CAPTURE)
+
+
+def can(node: Any, ability: int) -> bool:
     """A UVC camera's metadata node claims capture too, except in `device_caps`."""
     try:
-        return bool(v4l2.read_capabilities(node).device_caps & v4l2.Capability.VIDEO_CAPTURE)
+        return bool(v4l2.read_capabilities(node).device_caps & ability)
     except OSError as error:
         if error.errno in (errno.ENOTTY, errno.EINVAL):
             return False

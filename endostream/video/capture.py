@@ -35,6 +35,10 @@ class Captured:
     native: VideoFrame | None = None  # as decoded, before turning and deinterlacing
     altered: bool = False  # whether it was turned or deinterlaced
 
+    @property
+    def rate(self) -> Fraction:
+        return Fraction(1 / self.interval).limit_denominator(1001)
+
 
 class Source(Protocol):
     @property

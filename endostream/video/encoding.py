@@ -24,14 +24,17 @@ from endostream.video.colour import (
     reformat,
 )
 
-# "live" holds no frame back and costs little; "high" is visually lossless.
-Quality = Literal["live", "high", "lossless"]
+# "live" holds no frame back and costs little. "stream" also keeps each frame under 64 kB, so that
+# MPEG-TS can state its length and no burst overflows a reader. "high" is visually lossless.
+Quality = Literal["live", "stream", "high", "lossless"]
 
+_X264_LIVE = {"preset": "ultrafast", "tune": "zerolatency", "crf": "18"}
 _X264_LOSSLESS = {"preset": "ultrafast", "qp": "0"}
 _VP9 = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
 _FFV1 = {"level": "3", "g": "1"}
 _OPTIONS: dict[Quality, dict[str, dict[str, str]]] = {
-    "live": {"libx264": {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", "g": "30"}},
+    "live": {"libx264": {**_X264_LIVE, "g": "30"}},
+    "stream": {"libx264": {**_X264_LIVE, "g": "15", "maxrate": "15M", "bufsize": "500k"}},
     "high": {
         "libx264": {"preset": "superfast", "crf": "14", "g": "60"},
         "libx265": {"preset": "superfast", "crf": "14", "x265-params": "log-level=none:keyint=60"},
@@ -199,7 +202,7 @@ def _codecs(
 def _formats(frame: av.VideoFrame, quality: Quality) -> Iterator[str]:
     """Pixel formats for a frame, best first."""
     name, bits = frame.format.name, depth_suffix(bit_depth(frame.format))
-    if quality == "live":
+    if quality in ("live", "stream"):
         yield from ("yuv420p", "yuv444p")
     elif has_alpha(frame.format):
         yield from (name, f"gbrap{bits}" if bits else "bgra")
