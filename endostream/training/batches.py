@@ -18,13 +18,12 @@ Sample = dict[str, np.ndarray]  # pictures, H×W×C uint8
 Batch = dict[str, Tensor]  # the same, N×C×H×W
 
 _FACTORS = {1: 0.2, 2: 0.43, 3: 0.25, 4: 0.12}
-_REAL_MASK_SHARE = 0.14
 _BATCHES_KEPT = 100
 
 
 def batches(synthesiser: Synthesiser, stage: Stage, chance: Chance) -> Iterator[tuple[Batch, int]]:
     """Yield batches for ever, each with the factor by which its full-size pictures are reduced."""
-    full_size = "detail" in stage.trains
+    full_size = "detail" in stage.networks
     pools: dict[int, deque[Sample]] = {}
     while True:
         # Reduced crops of any factor can share a batch; full-size ones cannot.
@@ -44,9 +43,9 @@ def _factor(chance: Chance) -> int:
 def _sample(
     synthesiser: Synthesiser, stage: Stage, chance: Chance, factor: int, full_size: bool
 ) -> Sample:
-    if stage.trains != "detector":
+    if "detector" not in stage.trains:
         crop = synthesiser.synthetic(chance, stage.crop * factor, factor, glare_share=1)
-    elif synthesiser.with_masks and chance.happens(_REAL_MASK_SHARE):
+    elif synthesiser.with_masks and chance.happens(stage.real_share):
         crop, factor = synthesiser.real(chance, stage.crop), 1
     else:
         crop = synthesiser.synthetic(chance, stage.crop * factor, factor, glare_share=0.75)

@@ -13,23 +13,34 @@ from endostream.training.batches import Batch
 from endostream.training.marks import Mark
 from endostream.training.recipe import Stage
 
+_PER_DECIBEL = 0.12
 _PATCH = 24  # cells
 
 
 def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> Tensor:
     reduced = signed(pack(batch["reduced"]).float())
-    logits = networks.detector(reduced)
-    if stage.trains == "detector":
-        return _detection_loss(logits.float(), batch["labels"], stage.thing_weight)
-    cover = cover_of(logits[:, 4:].float())
+    logits = networks.detector(reduced).float()
+    if "detector" not in stage.trains:
+        return _removal_loss(networks, batch, factor, reduced, logits)
+    loss = _detection_loss(logits, batch["labels"], stage.thing_weight)
+    if "remover" in stage.trains:  # the cover also learns what makes a good fill
+        loss = loss + _PER_DECIBEL * _removal_loss(networks, batch, factor, reduced, logits)
+    return loss
+
+
+def _removal_loss(
+    networks: Networks, batch: Batch, factor: int, reduced: Tensor, logits: Tensor
+) -> Tensor:
+    """At full size, if the batch has it."""
+    cover = cover_of(logits[:, 4:])
     # In video a cell stays in the mask on weaker evidence than took it in.
     threshold = torch.empty_like(cover[:, :1, :1, :1]).uniform_(RELEASE, 2 * TAKE).clamp(max=TAKE)
     mask = (networks.dilation(cover) > threshold).float()
     clean = signed(pack(batch["reduced_clean"]).float())
     fill = networks.remover(reduced, cover * mask).float()
-    replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover - 1) * mask)
+    replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover.detach() - 1) * mask)
     judged = mask * _well_detected(cover, batch["labels"])
-    if stage.trains == "remover":
+    if "glared" not in batch:
         trusted = pack(batch["labels"][:, :1] <= Mark.THING)
         return _restoration_loss(fill - clean, trusted * judged, _PATCH) + replaced
     glared = signed(batch["glared"].float())
