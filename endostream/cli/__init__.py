@@ -11,13 +11,25 @@ from endostream.errors import EndostreamError
 from endostream.extras import needing
 
 # Each module has SUMMARY, add_arguments(parser) and run(arguments) -> exit status.
-COMMANDS = ("clean", "review", "devices", "calibrate", "train", "build")
+COMMANDS = (
+    "clean",
+    "review",
+    "devices",
+    "calibrate",
+    "doctor",
+    "autostart",
+    "train",
+    "adapt",
+    "evaluate",
+    "build",
+)
 _TRAINING = ("train", "adapt", "evaluate")  # which need the train extra
 
 
 def make_parser() -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser("endostream", description=live.__doc__, formatter_class=layout)
+    parser.allow_abbrev = False  # or a command's --out could be short for --output
     live.add_arguments(parser)
     parser.set_defaults(run=live.run)
     commands = parser.add_subparsers(title="other commands", metavar="COMMAND")

@@ -15,6 +15,7 @@ import os
 from pathlib import Path
 
 from endostream.cli import options
+from endostream.desktop import has_screen
 from endostream.errors import EndostreamError
 from endostream.files import written_whole
 
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     source, output = options.chosen_source(arguments), arguments.output
     if output.suffix.lower() not in (".yaml", ".yml"):
         raise EndostreamError(f"{output}: a profile's name ends in .yaml")
-    picture = None if _has_window(arguments) else output.with_suffix(".png")
+    picture = None if has_screen() and not arguments.headless else output.with_suffix(".png")
     _check_outputs([path for path in (output, picture) if path], arguments.overwrite)
     findings = calibrate(source, arguments.duration, options.chosen_profile(arguments))
     text = as_commented_yaml(findings.profile) + "".join(f"\n# {d}\n" for d in findings.doubts)
@@ -55,10 +56,6 @@ def run(arguments: argparse.Namespace) -> int:
 
         show_still(illustrated(findings), legend)
     return 0
-
-
-def _has_window(arguments: argparse.Namespace) -> bool:
-    return not arguments.headless and any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def _check_outputs(paths: list[Path], overwrite: bool) -> None:

@@ -101,6 +101,11 @@ class Pipeline:
         return [*self.outputs, *self.recorders]
 
     @property
+    def is_starting(self) -> bool:
+        """Until the first engine is ready."""
+        return self._figures.starting
+
+    @property
     def is_stuck(self) -> bool:
         """After `run`: a thread is still inside a call that cannot be interrupted."""
         threads = [*self._threads, *(writer.thread for writer in self.writers)]

@@ -8,6 +8,7 @@ from PyQt6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PyQt6.QtGui import QColor, QPalette, QScreen
 from PyQt6.QtWidgets import QApplication
 
+from endostream.desktop import has_screen
 from endostream.errors import EndostreamError
 
 BACKGROUND, PANEL, TEXT = QColor(0, 0, 0), QColor(20, 22, 26), QColor(232, 234, 238)
@@ -16,7 +17,7 @@ PROCESSED, WARNING, ALARM = QColor(90, 220, 255), QColor(255, 196, 0), QColor(20
 
 @functools.cache
 def application() -> QApplication:
-    if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+    if not (has_screen() or os.environ.get("QT_QPA_PLATFORM")):
         raise EndostreamError("there is no screen (DISPLAY is not set); live video has --headless")
     qInstallMessageHandler(_leave_if_fatal)
     app = QApplication(["endostream"])  # not sys.argv, which may hold a password

@@ -18,6 +18,7 @@ from endostream.ui.awake import keep_awake
 from endostream.ui.keys import Keys
 from endostream.ui.picture import Card, Picture, PictureView, View
 from endostream.ui.status import Heartbeat, StatusLine
+from endostream.ui.supervisor import report_to_systemd
 
 BEAT_MS = 50
 STATUS_MS = 250
@@ -191,6 +192,7 @@ def run_in_window(pipeline: Pipeline, settings: WindowSettings) -> dict[str, Any
     app, window = application(), LiveWindow(pipeline, settings)
     pipeline.sinks.append(window.take)
     keep_awake(window)
+    report_to_systemd(window, lambda: pipeline.is_starting)
     window.open()
     watch = QTimer(window)
     watch.timeout.connect(lambda: pipeline.ended_by and window.close())

@@ -17,6 +17,7 @@ from endostream.video.capture import SourceError
 CAPTURE = v4l2.BufferType.VIDEO_CAPTURE
 FULL_RATE = 24.9  # frames a second
 MOST_RATE = 60.1  # more costs time and shows nothing more
+JOIN_GROUP = "run `sudo usermod -aG video $USER`, and log in again"
 
 # Best first: plain frames need no decoding, and H.264 adds delay in the camera.
 FORMATS: dict[PixelFormat, tuple[str, str]] = {
@@ -73,8 +74,8 @@ def lasting_name(path: Path) -> Path:
 
 
 def trouble(error: OSError) -> str:
-    advice = "; run `sudo usermod -aG video $USER`, and log in again"
-    return f"{error.filename}: {error.strerror}{advice if error.errno == errno.EACCES else ''}"
+    advice = f"; {JOIN_GROUP}" if error.errno == errno.EACCES else ""
+    return f"{error.filename}: {error.strerror}{advice}"
 
 
 def is_camera(node: Any) -> bool:
