@@ -43,7 +43,7 @@ def _factor(chance: Chance) -> int:
 def _sample(
     synthesiser: Synthesiser, stage: Stage, chance: Chance, factor: int, full_size: bool
 ) -> Sample:
-    if "detector" not in stage.trains:
+    if "detector" not in stage.networks:
         crop = synthesiser.synthetic(chance, stage.crop * factor, factor, glare_share=1)
     elif synthesiser.with_masks and chance.happens(stage.real_share):
         crop, factor = synthesiser.real(chance, stage.crop), 1

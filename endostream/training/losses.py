@@ -20,10 +20,10 @@ _PATCH = 24  # cells
 def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> Tensor:
     reduced = signed(pack(batch["reduced"]).float())
     logits = networks.detector(reduced).float()
-    if "detector" not in stage.trains:
+    if "detector" not in stage.networks:
         return _removal_loss(networks, batch, factor, reduced, logits)
     loss = _detection_loss(logits, batch["labels"], stage.thing_weight)
-    if "remover" in stage.trains:  # the cover also learns what makes a good fill
+    if "remover" in stage.networks:  # the cover also learns what makes a good fill
         loss = loss + _PER_DECIBEL * _removal_loss(networks, batch, factor, reduced, logits)
     return loss
 

@@ -49,7 +49,9 @@ class Schedule(Document):
 
 
 class Stage(Schedule):
-    trains: Literal["detector", "remover", "detail", "remover and detail", "all"]
+    trains: Literal[
+        "detector", "remover", "detail", "detector and remover", "remover and detail", "all"
+    ]
     crop: int = Field(128, ge=32, multiple_of=16)  # in reduced pixels
     learning_rate: PositiveFloat = 5e-3
     reuse: PositiveInt = 4  # how often each synthesised crop is seen, in different flips
@@ -77,6 +79,8 @@ class Recipe(Document):
     networks: Config = Config()
     frames_per_clip: PositiveInt = 12
     shares: dict[str, PositiveFloat] = Field(default_factory=dict)
-    hold_out: float = Field(0, ge=0, lt=1)  # the share of the recordings, for validation
-    paired_share: float = Field(0.5, ge=0, le=1)  # of the crops, if the footage has quadruples
+    hold_out: float = Field(default=0, ge=0, lt=1)  # the share of the recordings, for validation
+    paired_share: float = Field(
+        default=0.5, ge=0, le=1
+    )  # of the crops, if the footage has quadruples
     labels: str | None = None  # relative to the recipe
