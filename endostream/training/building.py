@@ -10,8 +10,9 @@ from endostream.cleaning.agreement import compare
 from endostream.documents import Document
 from endostream.engine.backend import backend_named, blamed_on, candidates
 from endostream.engine.weights import Weights
-from endostream.errors import BackendError, EndostreamError
+from endostream.errors import BackendError
 from endostream.nets.geometry import Geometry
+from endostream.training.recipe import recipe_file
 
 SHIPPED_RECIPES = Path(__file__).with_name("engines")
 
@@ -25,9 +26,7 @@ class EngineRecipe(Document):
 
 def find_recipe(name: str) -> EngineRecipe:
     shipped = {path.stem: path for path in sorted(SHIPPED_RECIPES.glob("*.yaml"))}
-    if name not in shipped and not Path(name).exists():
-        raise EndostreamError(f"{name} is no file, nor one of the recipes {', '.join(shipped)}")
-    return EngineRecipe.read(shipped.get(name, Path(name)))
+    return EngineRecipe.read(recipe_file(name, shipped))
 
 
 def build(recipe: EngineRecipe, weights: Weights) -> str:

@@ -1,20 +1,22 @@
 """Training footage, decoded and marked once into a folder that is read a crop at a time."""
 
+import copy
 import hashlib
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
 
-import av
-import cv2
+import filelock
 import numpy as np
 from tqdm import tqdm
 
 from endostream.errors import EndostreamError
 from endostream.files import written_whole
+from endostream.recordings.recording import printable
 from endostream.training.marks import (
     BrightRegions,
     Mark,
@@ -22,16 +24,18 @@ from endostream.training.marks import (
     mark_labelled,
     mark_unlabelled,
 )
+from endostream.training.pairs import Pair, write_pair
+from endostream.training.pictures import read_frames, read_mask, read_picture
 from endostream.training.recipe import Labels, Recipe
-from endostream.video.colour import to_rgb
+from endostream.training.sources import Source, list_footage
 
 log = logging.getLogger(__name__)
 
-STILLS = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
-CLIPS = {".mp4", ".mov", ".mkv", ".avi", ".ts", ".mts", ".mpg", ".wmv", ".webm", ".mxf"}
 LIFTED_SCALE = 127
-_LOCAL_ONLY = {"protocol_whitelist": "file"}  # a playlist must not make us open a connection
 _MARKING = Path(__file__).with_name("marks.py").read_bytes()  # a new rule means new marks
+_RISE_OF_GLARE = 25  # levels, where a pair comes without its mask
+
+Masker = Callable[[np.ndarray], np.ndarray]  # estimates a mask for a frame that has none
 
 
 @dataclass(frozen=True)
@@ -45,24 +49,44 @@ class Frame:
     glare_points: list[list[int]]
     wide_points: list[list[int]]
     thing_points: list[list[int]]
+    has_clean: bool = False
 
 
 class Footage:
-    def __init__(self, data: Path, recipe: Recipe, labels: Labels, cache: Path) -> None:
+    """All of `data`, or just `sources` in it. A cache is for one `masker` only."""
+
+    def __init__(
+        self,
+        data: Path,
+        recipe: Recipe,
+        labels: Labels,
+        cache: Path,
+        sources: list[Source] | None = None,
+        masker: Masker | None = None,
+    ) -> None:
         self.cache = cache
+        sources = sources or training_sources(data, labels, cache)
         cache.mkdir(parents=True, exist_ok=True)
-        sources = _sources(data)
-        named = {*labels.things, *labels.glare, *labels.overlays}
-        if absent := sorted(named - {path.relative_to(data).as_posix() for path in sources}):
-            log.info("%d labelled files are not in %s, such as %s", len(absent), data, absent[0])
         self.frames = [
             frame
-            for path in tqdm(sources, "Reading footage", unit="file", disable=None)
-            for frame in self._prepared(data, path, recipe.frames_per_clip, labels)
+            for source in tqdm(sources, "Reading footage", unit="file", disable=None)
+            for frame in self._prepared(source, recipe.frames_per_clip, labels, masker)
         ]
-        if not any(frame.glare_points for frame in self.frames):
-            raise EndostreamError(f"the footage in {data} shows no glare to learn from")
-        self.shares = _shares(self.frames, recipe.shares)
+        self._by_prefix = recipe.shares
+        self.shares = _shares(self.frames, self._by_prefix)
+
+    def with_only(self, frames: list[Frame]) -> Self:
+        part = copy.copy(self)
+        part.frames, part.shares = frames, _shares(frames, self._by_prefix)
+        return part
+
+    @property
+    def pairs(self) -> list[Path]:
+        return [self._pair_path(frame.key) for frame in self.frames if frame.has_clean]
+
+    @property
+    def shows_glare(self) -> bool:
+        return any(frame.glare_points for frame in self.frames)
 
     def picture(self, frame: Frame) -> np.ndarray:
         """RGB and marks."""
@@ -71,101 +95,99 @@ class Footage:
     def lifted(self, frame: Frame) -> np.ndarray:
         return np.load(self.cache / f"{frame.key}-glare.npy", mmap_mode="r")
 
-    def _prepared(self, data: Path, path: Path, count: int, labels: Labels) -> list[Frame]:
-        source = path.relative_to(data).as_posix()
-        things, glare = labels.things.get(source, []), labels.glare.get(source, [])
-        overlays, mask = labels.overlays.get(source, []), _mask_of(path)
-        stamps = [(p.stat().st_size, p.stat().st_mtime_ns) for p in (path, mask) if p]
-        inputs = repr((_MARKING, source, stamps, count, things, glare, overlays))
+    def _pair_path(self, key: str) -> Path:
+        return self.cache / f"{key}-pair.npy"
+
+    def _prepared(
+        self, source: Source, count: int, labels: Labels, masker: Masker | None
+    ) -> list[Frame]:
+        own = [each.get(source.name, []) for each in (labels.things, labels.glare, labels.overlays)]
+        files = filter(None, (source.path, source.mask, source.clean))
+        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        inputs = repr((_MARKING, source.name, stamps, count, *own))
         key = hashlib.sha256(inputs.encode()).hexdigest()[:16]
         listing = self.cache / f"{key}.json"
-        if not listing.exists():
-            frames = []
-            for index, image in read_frames(path, count, {p[0] for p in things + glare}):
-                here = [[p[1:] for p in points if p[0] == index] for points in (things, glare)]
-                if any(x >= image.shape[1] or y >= len(image) for x, y in here[0] + here[1]):
-                    raise EndostreamError(f"a label for {source}, frame {index}, lies outside it")
-                points = self._store(f"{key}-{index}", image, mask, overlays, *here)
-                frames.append(Frame(f"{key}-{index}", source, index, bool(mask), *points))
-            with written_whole(listing) as partial:
-                partial.write_text(json.dumps([asdict(frame) for frame in frames]))
+        with filelock.FileLock(self.cache / ".lock"):  # a team's processes may share the folder
+            if not listing.exists():
+                numbered = {point[0] for point in own[0] + own[1]}
+                frames = [
+                    self._store(f"{key}-{index}", source, index, image, labels, masker)
+                    for index, image in read_frames(source, count, numbered)
+                ]
+                with written_whole(listing) as partial:
+                    partial.write_text(json.dumps([asdict(frame) for frame in frames]))
         return [Frame(**fields) for fields in json.loads(listing.read_text())]
 
     def _store(
         self,
         key: str,
+        source: Source,
+        index: int,
         image: np.ndarray,
-        mask: Path | None,
-        overlays: list,
-        things: list,
-        glare: list,
-    ) -> list[list[list[int]]]:
+        labels: Labels,
+        masker: Masker | None,
+    ) -> Frame:
         regions = BrightRegions(image)
-        if mask:
-            marks = mark_labelled(regions, _read_mask(mask, image))
+        things, glare = (
+            regions.at(_points_in(image, source.name, index, each))
+            for each in (labels.things, labels.glare)
+        )
+        mask = read_mask(source.mask, image) if source.mask else None
+        if source.clean:
+            mask = self._store_pair(key, image, read_picture(source.clean, image), mask)
+        if mask is None and masker:
+            mask = masker(image)
+        if mask is None:
+            marks = mark_unlabelled(regions, things, glare)
         else:
-            marks = mark_unlabelled(regions, regions.at(things), regions.at(glare))
-        for x, y, width, height in overlays:
+            marks = mark_labelled(regions, mask)
+        for x, y, width, height in labels.overlays.get(source.name, []):
             marks[y : y + height, x : x + width] = Mark.THING
         np.save(self.cache / f"{key}.npy", np.dstack([image, marks]))
         core = marks == Mark.GLARE
         if core.any():
             lifted = LIFTED_SCALE * lift_glare(image, marks, regions.unit)
             np.save(self.cache / f"{key}-glare.npy", lifted.round().astype(np.int8))
-        wanted = (core, core & regions.at(glare), (marks == Mark.THING) & regions.bright)
-        return [_some_points(where) for where in wanted]
+        return Frame(
+            key,
+            source.name,
+            index,
+            has_mask=mask is not None,
+            glare_points=_some_points(core),
+            wide_points=_some_points(core & glare),
+            thing_points=_some_points((marks == Mark.THING) & regions.bright),
+            has_clean=source.clean is not None,
+        )
+
+    def _store_pair(
+        self, key: str, image: np.ndarray, clean: np.ndarray, mask: np.ndarray | None
+    ) -> np.ndarray:
+        if mask is None:
+            mask = (image.astype(np.int16) - clean).mean(axis=2) > _RISE_OF_GLARE
+        write_pair(self._pair_path(key), Pair(image, clean, mask, np.zeros_like(mask)))
+        return mask
 
 
-def read_frames(path: Path, count: int, also: set[int]) -> Iterator[tuple[int, np.ndarray]]:
-    """A still, or `count` frames spread over a clip and those numbered in `also`."""
-    if path.suffix.lower() in STILLS:
-        yield 0, _read_still(path)
-        return
-    try:
-        with av.open(f"file:{path}", options=_LOCAL_ONLY) as clip:
-            total = sum(1 for packet in clip.demux(video=0) if packet.size)
-            wanted = also | set(np.linspace(0, total - 1, count).astype(int).tolist())
-        with av.open(f"file:{path}", options=_LOCAL_ONLY) as clip:
-            for index, frame in enumerate(clip.decode(video=0)):
-                if index in wanted:
-                    yield index, to_rgb(frame)
-    except (av.FFmpegError, IndexError):
-        raise EndostreamError(f"{path} is not video that can be read") from None
+def training_sources(data: Path, labels: Labels, out: Path) -> list[Source]:
+    listing = list_footage(data, skip=out)
+    if strays := listing.strays:
+        log.warning("%s", printable(f"{len(strays)} files belong to no image, such as {strays[0]}"))
+    named = {*labels.things, *labels.glare, *labels.overlays}
+    if absent := sorted(named - {source.name for source in listing.sources}):
+        log.info("%d labelled files are not in %s, such as %s", len(absent), data, absent[0])
+    return listing.sources
 
 
-def _sources(data: Path) -> list[Path]:
-    found = [
-        path
-        for path in sorted(data.rglob("*"))
-        if path.suffix.lower() in STILLS | CLIPS
-        and path.parent.name != "masks"
-        and not path.name.startswith(".")
-    ]
-    if not found:
-        raise EndostreamError(f"{data} holds no video or images")
-    return found
+def refuse_without_glare(footage: Footage, data: Path) -> None:
+    if not footage.shows_glare:
+        raise EndostreamError(f"the footage in {data} shows no glare to learn from")
 
 
-def _mask_of(path: Path) -> Path | None:
-    """A still in `images/` takes the mask of the same stem in `masks/` beside it."""
-    if path.parent.name != "images":
-        return None
-    candidates = (path.parent.with_name("masks") / (path.stem + s) for s in sorted(STILLS))
-    return next(filter(Path.exists, candidates), None)
-
-
-def _read_still(path: Path) -> np.ndarray:
-    image = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
-    if image is None:
-        raise EndostreamError(f"{path} is not an image that can be read")
-    return image
-
-
-def _read_mask(path: Path, image: np.ndarray) -> np.ndarray:
-    levels = _read_still(path).max(axis=2)
-    if levels.shape != image.shape[:2]:
-        raise EndostreamError(f"{path} is not the size of its image")
-    return levels > levels.max() / 2
+def _points_in(image: np.ndarray, name: str, index: int, labelled: dict) -> list[tuple[int, int]]:
+    points = [(x, y) for frame, x, y in labelled.get(name, []) if frame == index]
+    if any(x >= image.shape[1] or y >= len(image) for x, y in points):
+        raise EndostreamError(f"a label for {name}, frame {index}, lies outside it")
+    return points
 
 
 def _some_points(where: np.ndarray, most: int = 24) -> list[list[int]]:

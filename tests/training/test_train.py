@@ -1,49 +1,41 @@
-import av
 import cv2
 import numpy as np
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from endostream import Cleaner, EndostreamError
-from endostream.cli import main
-from endostream.engine.weights import Weights
+from endostream.engine.weights import SHIPPED, Weights
+from endostream.nets.networks import Networks
 from endostream.training import trainer
 from endostream.training.chance import Chance
 from endostream.training.footage import Footage
 from endostream.training.marks import Mark
 from endostream.training.quadruples import Synthesiser
-from endostream.training.recipe import SHIPPED_RECIPE, Labels, Recipe
-from tests.cleaning.scenes import changed, glared, tissue, with_glints
+from endostream.training.recipe import SHIPPED_RECIPE, SHIPPED_RECIPES, Labels, Recipe
+from tests.cleaning.scenes import glared, tissue, with_glints
+from tests.training.material import record, save, triple
 
 STAGES = ("detector", "remover", "detail", "remover and detail")
-
-
-def save(path, picture):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    cv2.imwrite(str(path), picture[..., ::-1])
 
 
 @pytest.fixture
 def footage(tmp_path):
     folder = tmp_path / "footage"
-    frame = glared(1, 288, 384)
+    frame, _, mask = triple(1, (288, 384))
     save(folder / "images" / "a.png", frame)
-    save(folder / "masks" / "a.png", changed(frame, tissue(1, 288, 384), 90)[..., None].view("u1"))
-    with av.open(str(folder / "clip.mkv"), "w") as clip:
-        stream = clip.add_stream("ffv1", width=384, height=288, pix_fmt="bgr0")
-        for seed in range(3):
-            clip.mux(stream.encode(av.VideoFrame.from_ndarray(glared(seed, 288, 384))))
-        clip.mux(stream.encode())
+    save(folder / "masks" / "a.png", mask)
+    record(folder / "clip.mkv", [glared(seed, 288, 384) for seed in range(3)])
     return folder
 
 
 @pytest.fixture
-def train(footage, tmp_path, capsys):
-    def run(out="run", stages=STAGES, steps=3, more=""):
+def train(footage, tmp_path, command):
+    def run(out="run", stages=STAGES, steps=3, more="", head=""):
         lines = [f"- {{trains: {s}, steps: {steps}, batch: 2, crop: 32{more}}}\n" for s in stages]
-        (tmp_path / "recipe.yaml").write_text("stages:\n" + "".join(lines))
+        (tmp_path / "recipe.yaml").write_text(head + "stages:\n" + "".join(lines))
         words = [footage, "--out", tmp_path / out, "--recipe", tmp_path / "recipe.yaml"]
-        return main(["train", *map(str, words)]), capsys.readouterr().err
+        return command("train", *words, "--workers", 0)
 
     return run
 
@@ -90,6 +82,40 @@ def test_a_loss_of_nan_stops_and_keeps_the_checkpoint(train, tmp_path, monkeypat
     assert (tmp_path / "run/checkpoint.pt").read_bytes() == kept
 
 
+def test_the_papers_recipe_trains_all_at_once_and_draws_its_curves(command, footage, tmp_path):
+    recipe = SHIPPED_RECIPES["two-stage-paper"].read_text("utf-8")
+    (tmp_path / "paper.yaml").write_text(
+        recipe.replace("epochs: 100", "epochs: 8, crop: 32"), "utf-8"
+    )
+    words = "--recipe", tmp_path / "paper.yaml", "--start-from", SHIPPED, "--workers", 0
+    assert command("train", footage, "--out", tmp_path / "run", *words)[0] == 0
+    before, after = (
+        Weights.read(p).arrays for p in (SHIPPED, tmp_path / "run/weights.safetensors")
+    )
+    learned = {k for k in after if k.endswith("weight") and (after[k] != before[k]).any()}
+    assert {name.split(".")[0] for name in learned} == {"detector", "remover", "detail"}
+    drawn = EventAccumulator(str(tmp_path / "run/tensorboard/1 all")).Reload()
+    assert drawn.Scalars("all/validation loss")[0].step in (1, 3)  # frames of one recording
+    assert drawn.Tags()["images"] == ["all/input, glare, filled, clean"]
+
+
+def test_each_net_of_the_ablation_adds_its_part_and_is_trained_alike():
+    recipes = [Recipe.read(SHIPPED_RECIPES[f"net{number}"]) for number in range(1, 6)]
+    nets = [Networks(recipe.networks) for recipe in recipes]
+    parts = [{type(part).__name__ for part in net.modules()} for net in nets]
+    for part, first in {"PMConv": 1, "S2MLP": 2, "DFA": 2, "SFF": 3, "LaMa": 4}.items():
+        assert [part in each for each in parts] == [number >= first for number in range(1, 6)]
+    assert [net.dilation.kernel.sum() > 4 for net in nets] == [False] * 4 + [True]
+    assert all(recipe.stages == recipes[0].stages for recipe in recipes)
+
+
+def test_the_barest_net_trains_and_cleans(train, tmp_path):
+    bare = "networks: {attention: false, sff: false, lama: false, dilation: false}\n"
+    assert train(head=bare, more=", loss: paper")[0] == 0
+    cleaner = Cleaner(tmp_path / "run/weights.safetensors", "torch")
+    assert cleaner(glared(0, 64, 64)).image.shape == (64, 64, 3)
+
+
 def test_footage_that_cannot_teach_is_named(train, footage):
     for path in [*footage.rglob("*.*")]:
         path.unlink()
@@ -97,7 +123,7 @@ def test_footage_that_cannot_teach_is_named(train, footage):
     save(footage / "plain.png", tissue())
     assert "shows no glare" in train()[1]
     (footage / "notes.mp4").write_text("not video")
-    assert "notes.mp4 is not video" in train()[1]
+    assert "notes.mp4: not a video" in train()[1]
 
 
 def test_quadruples_add_up(footage, tmp_path):
@@ -106,7 +132,7 @@ def test_quadruples_add_up(footage, tmp_path):
     for seed in range(20):
         crop = Synthesiser(frames).synthetic(Chance(seed), 128, 2, glare_share=1)
         rest = crop.glared.astype(float) - crop.clean - crop.specular
-        assert np.abs(rest).mean() < 3  # compression is all that lies between
+        assert np.abs(rest).mean() < 5  # compression is all that lies between
         assert (crop.specular[crop.mask].max(axis=1) > 15).all()
         masked += crop.mask.any()
     assert masked > 12

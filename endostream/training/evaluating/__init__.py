@@ -1,0 +1,1 @@
+"""Scoring a cleaner on stills whose truth is known."""
