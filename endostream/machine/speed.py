@@ -28,7 +28,8 @@ def real_time(cleaner: Cleaner) -> Iterator[Finding]:
                 "problem", str(error), "run `endostream build`, or name another --backend"
             )
             return
-        yield Finding("ok", f"{width}×{height}: {1000 * cost:.1f} ms a frame on {cleaner.backend}")
+        text = f"{width}×{height}: {1000 * cost:.1f} ms a frame on {cleaner.backend}"
+        yield Finding("ok" if cost <= _SHARE / RATES[0] else "note", text)
         if cost > 3 / RATES[0]:
             break
     for rate in RATES:

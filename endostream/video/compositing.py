@@ -90,7 +90,8 @@ def paste(
 
     The mask is `cells`, each a square of `side` pixels. Alpha stays.
     """
-    weights = _weights(frame, colour) / np.float32([*[np.iinfo(image.dtype).max] * 3, 1])
+    white = np.iinfo(image.dtype).max
+    weights = _weights(frame, colour) / np.array([white, white, white, 1], np.float32)
     chroma, top = _chroma_block(frame), (1 << bit_depth(frame.format)) - 1
     for index, (plane, mix) in enumerate(zip(planes(frame, padded=True), weights, strict=False)):
         paster(*(chroma if index else (1, 1)))(plane[rows], image, cells, side, mix, top)
@@ -121,8 +122,8 @@ def _second_reference(frame: VideoFrame) -> VideoFrame:
     """Only a filter gives a new frame with all that the old one carries."""
     graph = av.filter.Graph()
     graph.threads = 1
-    size = {"width": frame.width, "height": frame.height}
-    source = graph.add_buffer(**size, format=frame.format, time_base=frame.time_base or Fraction(1))
+    unit = frame.time_base or Fraction(1)
+    source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=unit)
     graph.link_nodes(source, graph.add("buffersink")).configure()
     graph.vpush(frame)
     second = graph.vpull()

@@ -4,7 +4,7 @@ import socket
 from abc import ABC, abstractmethod
 from contextlib import ExitStack, suppress
 from fractions import Fraction
-from typing import Protocol, cast
+from typing import Protocol
 from urllib.parse import urlsplit
 
 import av
@@ -66,9 +66,9 @@ class Muxed(ABC):
         """`opened` takes whatever else must be closed with the container."""
 
     def begin(self, container: OutputContainer, first: av.VideoFrame, rate: Fraction) -> None:
-        size = {"width": first.width, "height": first.height}
-        stream = container.add_stream("rawvideo", rate, **size, pix_fmt=first.format.name)
-        cast(av.VideoStream, stream).codec_context.color_range = first.color_range
+        context = container.add_stream("rawvideo", rate).codec_context
+        context.width, context.height = first.width, first.height
+        context.pix_fmt, context.color_range = first.format.name, first.color_range
         container.start_encoding()
 
     def write(self, container: OutputContainer, frame: av.VideoFrame, time: float) -> None:

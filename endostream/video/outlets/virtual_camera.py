@@ -55,7 +55,7 @@ class VirtualCamera(Muxed):
 def _set_up(node: Any, rate: Fraction) -> None:
     """Versions of the driver differ in which of these they take."""
     with suppress(OSError):  # if this program is killed, readers get a blank, not its last frame
-        patience = max(_BLANK_AFTER_SECONDS, 3 / rate)
+        patience = max(_BLANK_AFTER_SECONDS, 3 / float(rate))
         v4l2.set_control(node, _TIMEOUT_CONTROL, round(1000 * patience))
     with suppress(OSError):
         v4l2.set_fps(node, _OUTPUT, rate)

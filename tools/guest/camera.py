@@ -1,11 +1,9 @@
-"""What tools/check_vivid runs inside the emulated machine, as root. The cleaner is a stand-in."""
+"""Capture, from the kernel's virtual camera, vivid."""
 
 import contextlib
 import io
-import logging
 import subprocess
 import time
-import traceback
 from pathlib import Path
 from threading import Event
 
@@ -29,7 +27,7 @@ def control(*words):
     subprocess.run(["v4l2-ctl", "-d", "/dev/video0", *words], check=True, stdout=subprocess.DEVNULL)
 
 
-def plug_in():
+def set_up():
     """A webcam, an S-Video and an HDMI input on one node, and a metadata node beside it."""
     subprocess.run(["rmmod", "vivid"], stderr=subprocess.DEVNULL)
     options = ["n_devs=1", "node_types=0x20001", "num_inputs=3", "input_types=0x38"]
@@ -178,21 +176,3 @@ def check_pal_is_deinterlaced_and_has_its_pixel_aspect():
     frame = first_frame()
     assert frame.image.shape == (576, 720, 3) and abs(frame.aspect - 59 / 54) < 0.01
     assert is_combed(frame.native.to_ndarray(format="rgb24")) and not is_combed(frame.image)
-
-
-def main():
-    print("vivid checks")
-    logging.disable(logging.INFO)
-    failures = 0
-    for name, check in [item for item in globals().items() if item[0].startswith("check_")]:
-        plug_in()
-        try:
-            print(f"ok    {name[6:].replace('_', ' ')}", f"({r})" if (r := check()) else "")
-        except Exception:
-            failures += 1
-            print(f"FAIL  {name}\n{traceback.format_exc()}")
-    print(f"{failures} failed" if failures else "all vivid checks passed")
-
-
-if __name__ == "__main__":
-    main()
