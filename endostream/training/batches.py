@@ -45,7 +45,7 @@ def _sample(
 ) -> Sample:
     if "detector" not in stage.networks:
         crop = synthesiser.synthetic(chance, stage.crop * factor, factor, glare_share=1)
-    elif synthesiser.with_masks and chance.happens(stage.real_share):
+    elif synthesiser.with_masks and not full_size and chance.happens(stage.real_share):
         crop, factor = synthesiser.real(chance, stage.crop), 1
     else:
         crop = synthesiser.synthetic(chance, stage.crop * factor, factor, glare_share=0.75)

@@ -60,12 +60,6 @@ class Stage(Schedule):
     loss: Literal["ours", "paper"] = "ours"
     optimiser: Literal["muon", "adam"] = "muon"
 
-    @model_validator(mode="after")
-    def _has_a_loss(self) -> Self:
-        if self.trains == "all" and self.loss != "paper":
-            raise ValueError("trains: all needs loss: paper")
-        return self
-
     @property
     def networks(self) -> list[str]:
         if self.trains == "all":
@@ -80,7 +74,5 @@ class Recipe(Document):
     frames_per_clip: PositiveInt = 12
     shares: dict[str, PositiveFloat] = Field(default_factory=dict)
     hold_out: float = Field(default=0, ge=0, lt=1)  # the share of the recordings, for validation
-    paired_share: float = Field(
-        default=0.5, ge=0, le=1
-    )  # of the crops, if the footage has quadruples
+    paired_share: float = Field(default=0.5, ge=0, le=1)  # of the crops, given quadruples
     labels: str | None = None  # relative to the recipe

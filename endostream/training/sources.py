@@ -99,7 +99,10 @@ def _files(folder: Path, skip: Path | None, within: tuple[Path, ...] = ()) -> li
 def _place(path: Path, stems: set[str]) -> tuple[str, str]:
     """What the files of one picture have in common, and this file's role among them."""
     stem = path.with_suffix("").as_posix().casefold()
-    if stem[-2:] in _SHIQ_ENDINGS and f"{stem[:-2]}_a" in stems and f"{stem[:-2]}_d" in stems:
+    if path.suffix.lower() not in _MASK_SUFFIXES:
+        return path.as_posix(), "image"  # a recording has no partners
+    endings = {ending for ending in _SHIQ_ENDINGS if stem[:-2] + ending in stems}
+    if stem[-2:] in endings and endings > {"_a", "_d"}:
         return stem[:-1], _SHIQ_ENDINGS[stem[-2:]]
     parts = stem.split("/")
     for depth in reversed(range(len(parts) - 1)):

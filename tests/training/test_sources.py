@@ -31,6 +31,14 @@ def test_shiq_quadruples_are_learned_from_as_they_are(tmp_path):
     assert crop.clean[crop.mask].min(axis=1).max() < 110
 
 
+def test_lettered_recordings_are_no_quadruple(tmp_path):
+    names = ["clean/op.mp4", "op_A.mp4", "op_D.mp4", "op_T.mp4", "view_A.png", "view_D.png"]
+    (tmp_path / "clean").mkdir()
+    for name in names:
+        (tmp_path / name).touch()
+    assert [each.name for each in list_footage(tmp_path).sources] == names
+
+
 def test_a_run_inside_the_footage_is_not_footage(tmp_path):
     for name in ("a.png", "run/masks.png", "._a.png"):
         save(tmp_path / name, triple(0)[0])

@@ -109,6 +109,10 @@ def test_each_net_of_the_ablation_adds_its_part_and_is_trained_alike():
     assert all(recipe.stages == recipes[0].stages for recipe in recipes)
 
 
+def test_all_networks_train_together_on_footage_with_masks(train):
+    assert train(stages=["all"], more=", real_share: 0.5")[0] == 0
+
+
 def test_the_barest_net_trains_and_cleans(train, tmp_path):
     bare = "networks: {attention: false, sff: false, lama: false, dilation: false}\n"
     assert train(head=bare, more=", loss: paper")[0] == 0
