@@ -9,6 +9,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--install",
+        choices=("wheel", "git"),
+        help="have pip install the package and all that it needs for tests/installed (minutes)",
+    )
+
+
+def pytest_collection_modifyitems(items):
+    """The installed copy must compile its engines afresh, so it goes first and passes them on."""
+    items.sort(key=lambda item: item.path.parent.name != "installed")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real footage, which is not part of the project."""

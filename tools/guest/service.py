@@ -16,7 +16,7 @@ ODD_NAME = '/tmp/%h $HOME "é" \\ ;\nx'
 
 
 def systemctl(*words):
-    time.sleep(0.1)
+    time.sleep(1)
     done = subprocess.run(["systemctl", "--user", *words], capture_output=True, text=True)
     return done.stdout.strip()
 
@@ -29,7 +29,7 @@ def set_up():
     subprocess.run(["mount", "-t", "cgroup2", "none", "/sys/fs/cgroup"], check=True)
     Path("/run/systemd/system").mkdir(parents=True)
     os.environ.update(XDG_RUNTIME_DIR="/run", QT_QPA_PLATFORM="offscreen")
-    subprocess.Popen(["/usr/lib/systemd/systemd", "--user"])
+    subprocess.Popen(["/usr/lib/systemd/systemd", "--user", "--log-target=null"])
     eventually(lambda: systemctl("is-system-running") in ("running", "degraded"))
 
 
