@@ -6,7 +6,7 @@ from typing import Self
 import pydantic
 import yaml
 
-from endostream.errors import EndostreamError
+from endostream.errors import EndostreamError, cause_of
 
 
 class Document(pydantic.BaseModel):
@@ -24,7 +24,7 @@ class Document(pydantic.BaseModel):
         except OSError as error:
             raise EndostreamError(f"{path}: {error.strerror}") from None
         except yaml.YAMLError as error:
-            raise EndostreamError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+            raise EndostreamError(f"{path} is not YAML: {cause_of(error)}") from None
         except pydantic.ValidationError as error:
             # A misspelt key also makes the right one missing; the misspelling is the cause.
             fault = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")

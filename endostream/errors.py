@@ -15,3 +15,11 @@ class WeightsError(EndostreamError):
 
 class BackendError(EndostreamError):
     """A back end is unavailable, or its engine failed."""
+
+
+def cause_of(error: BaseException) -> str:
+    """One line for the user, without the paths that libraries add."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return " ".join(text.split())

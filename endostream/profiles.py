@@ -8,12 +8,13 @@ from pydantic import Field, model_validator
 
 from endostream.documents import Document
 from endostream.errors import EndostreamError
+from endostream.limits import LONGEST_SIDE
 
 SHIPPED = Path(__file__).with_name("calibration")
 
 PixelFormat = Literal["mjpeg", "yuyv", "uyvy", "nv12", "h264"]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
-Side = Annotated[int, Field(ge=16, le=8192, strict=True)]
+Side = Annotated[int, Field(ge=16, le=LONGEST_SIDE, strict=True)]
 Edges = tuple[float, float, float, float]
 
 

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from endostream.errors import FrameError
+from endostream.limits import LONGEST_SIDE
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-LONGEST_SIDE = 8192
 
 Order = Literal["rgb", "bgr", "rgba", "bgra"]
 

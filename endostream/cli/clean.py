@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING
 
 from endostream.cli import options
 from endostream.errors import EndostreamError
+from endostream.signals import handling
 
 if TYPE_CHECKING:
     from endostream.recordings.jobs import Outcome, Settings
@@ -65,12 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
     from endostream.recordings.recording import naming
 
     # Unwinding, as Ctrl-C does, removes what is half written.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with naming(arguments.source):
-            return int(any(outcome.is_bad for outcome in _clean(arguments)))
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with handling(lambda ask: sys.exit(128 + ask), signal.SIGTERM), naming(arguments.source):
+        return int(any(outcome.is_bad for outcome in _clean(arguments)))
 
 
 def _clean(arguments: argparse.Namespace) -> list[Outcome]:

@@ -26,6 +26,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from endostream.cli import options
 from endostream.errors import EndostreamError
 from endostream.files import written_whole
+from endostream.signals import handling
 
 if TYPE_CHECKING:
     from endostream.live.output import Output
@@ -97,14 +98,14 @@ def _write_demo(arguments: argparse.Namespace) -> int:
 
 def _run_live(arguments: argparse.Namespace) -> int:
     source = options.chosen_source(arguments)
-    from endostream.live.captions import processed_note
     from endostream.live.pipeline import Pipeline
+    from endostream.video.stamp import stamp
 
     _check_report_path(arguments)
     _check_outputs(arguments)
     show = Pipeline.run if arguments.headless else _window_runner(arguments)
     cleaner, status = options.cleaner_maker(arguments)(), 1
-    with _writers(arguments, processed_note(cleaner)) as (recorders, outputs):
+    with _writers(arguments, stamp(cleaner.weights_id)) as (recorders, outputs):
         pipeline = Pipeline(
             source,
             cleaner,
@@ -182,11 +183,8 @@ def _writers(
 @contextmanager
 def _in_charge(pipeline: Pipeline) -> Iterator[None]:
     """Signals end the run in good order, and a compiling thread must share the GIL promptly."""
-    with ExitStack() as restore:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
-                before = signal.signal(number, lambda n, _: pipeline.stop(signal.Signals(n).name))
-                restore.callback(signal.signal, number, before)
+    endings = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    with handling(lambda ask: pipeline.stop(ask.name), *endings), ExitStack() as restore:
         restore.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(0.001)
         yield

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from endostream.errors import EndostreamError
+from endostream.limits import LONGEST_SIDE
 
 if TYPE_CHECKING:
     from endostream.cleaning import Cleaner
@@ -125,6 +126,7 @@ def positive(text: str) -> float:
 
 def size(text: str) -> tuple[int, int]:
     sides = re.fullmatch(r"(\d+)[xX×](\d+)", text)
-    if not sides or not all(16 <= int(side) <= 8192 for side in sides.groups()):
-        raise argparse.ArgumentTypeError(f"{text} is not like 1920x1080, from 16 to 8192 a side")
+    if not sides or not all(16 <= int(side) <= LONGEST_SIDE for side in sides.groups()):
+        limits = f"from 16 to {LONGEST_SIDE} a side"
+        raise argparse.ArgumentTypeError(f"{text} is not like 1920x1080, {limits}")
     return int(sides[1]), int(sides[2])

@@ -32,13 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
     from endostream.video.colour import Colour
 
     coding = options.chosen_profile(arguments).colour
-    colour, make_cleaner = (
-        Colour.named(coding.matrix, coding.range),
-        options.cleaner_maker(arguments),
-    )
+    colour = Colour.named(coding.matrix, coding.range)
+    make_cleaner = options.cleaner_maker(arguments)
+    terms = Subject(Path(), make_cleaner, colour, arguments.fps, arguments.strength)
     with naming(arguments.source):
-        review(
-            Subject(Path(), make_cleaner, colour, arguments.fps, arguments.strength),
-            arguments.source,
-        )
+        review(terms, arguments.source)
     return 0

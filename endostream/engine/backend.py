@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, cast
 
 from endostream.engine.weights import Weights
-from endostream.errors import BackendError, WeightsError
+from endostream.errors import BackendError, WeightsError, cause_of
 from endostream.nets.geometry import Geometry
 
 BEST_FIRST = ("tensorrt", "cuda", "openvino", "torch")
@@ -63,8 +63,7 @@ def blamed_on(name: str) -> Iterator[None]:
     except (WeightsError, MemoryError):
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())[:400] or type(error).__name__
-        raise BackendError(f"the {name} back end failed: {cause}") from error
+        raise BackendError(f"the {name} back end failed: {cause_of(error)[:400]}") from error
 
 
 def candidates(name: str | None = None, precision: str | None = None) -> list[str]:

@@ -119,9 +119,8 @@ def _exported(weights: Weights) -> dict[str, bytes]:
 
     log.info("compiling the networks, which is needed once for these weights")
     command = [sys.executable, "-P", "-m", "endostream.engine.openvino_export"]
-    # The converter has senders of its own.
-    ours = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENVINO_TELEMETRY_OPTOUT": "1"}
-    done = subprocess.run(command, input=weights.data, capture_output=True, env=os.environ | ours)
+    search_path = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(command, input=weights.data, capture_output=True, env=search_path)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise BackendError(f"the networks could not be exported: {complaint or done.returncode}")

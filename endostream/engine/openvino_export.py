@@ -1,6 +1,7 @@
 """Export weights on standard input as OpenVINO graphs, of any size, on standard output."""
 
 import io
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -30,6 +31,9 @@ def export(weights: Weights) -> Parts:
 
 
 if __name__ == "__main__":
+    # The converter has senders of its own. This process is ours, so they are stopped for good.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
     archive = io.BytesIO()
     write_parts(archive, export(Weights.parse(sys.stdin.buffer.read(), Path("the weights"))))
     sys.stdout.buffer.write(archive.getvalue())

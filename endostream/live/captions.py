@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from endostream.cleaning import Cleaner
 from endostream.live.shown import Shown, State
 
 _INK = {
@@ -12,10 +11,6 @@ _INK = {
     State.FROZEN: (255, 80, 80),
     State.NO_SIGNAL: (255, 80, 80),
 }
-
-
-def processed_note(cleaner: Cleaner) -> str:
-    return f"Processed by endostream, weights {cleaner.weights_id}"
 
 
 def captioned(shown: Shown, shape: tuple[int, ...], beside_raw: bool = False) -> np.ndarray:

@@ -9,7 +9,7 @@ from tqdm import trange
 from endostream.cleaning import Cleaner
 from endostream.errors import EndostreamError
 from endostream.files import written_whole
-from endostream.live.captions import captioned, processed_note
+from endostream.live.captions import captioned
 from endostream.live.recorder import muxer_for
 from endostream.live.shown import Shown, State
 from endostream.profiles import Mode
@@ -17,6 +17,7 @@ from endostream.video.capture import Captured
 from endostream.video.colour import from_rgb
 from endostream.video.demo import Demo
 from endostream.video.encoding import Encoder, Presentation
+from endostream.video.stamp import stamp
 
 
 def write_demo_video(path: Path, cleaner: Cleaner, mode: Mode, seconds: float) -> None:
@@ -26,7 +27,7 @@ def write_demo_video(path: Path, cleaner: Cleaner, mode: Mode, seconds: float) -
     demo, fps = Demo(mode.width or 960, mode.height or 540), mode.fps or 30
     presentation, encoder = Presentation(rate=Fraction(fps).limit_denominator(1001)), None
     with written_whole(path) as partial, av.open(f"file:{partial}", "w", muxer) as container:
-        container.metadata["comment"] = processed_note(cleaner)
+        container.metadata["comment"] = stamp(cleaner.weights_id)
         for number in trange(max(1, round(seconds * fps)), unit="frame", disable=None, leave=False):
             frame = _side_by_side(Captured(demo.frame(number / fps), number / fps), cleaner)
             encoder = encoder or Encoder(container, frame, "high", presentation)

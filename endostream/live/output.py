@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from endostream.errors import cause_of
 from endostream.live.captions import captioned, card
 from endostream.live.shown import Shown, State
 from endostream.video.capture import Captured
@@ -106,7 +107,7 @@ class Output:
         except ReaderGoneError:
             raise
         except Exception as error:  # whatever went wrong, the next frame is tried
-            self._note(getattr(error, "strerror", None) or str(error))
+            self._note(cause_of(error))
         else:
             self._sent, self.error = self._sent + 1, ""
 

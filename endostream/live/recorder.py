@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Literal
 
 import av
 
-from endostream.errors import EndostreamError
+from endostream.errors import EndostreamError, cause_of
 from endostream.live.captions import captioned
 from endostream.live.shown import Shown, State
 from endostream.video.capture import Captured
@@ -115,7 +115,7 @@ class Recorder:
                 self._write(shown)
             self._close_part()
         except Exception as error:  # whatever went wrong, the picture goes on
-            self.error = getattr(error, "strerror", None) or str(error)
+            self.error = cause_of(error)
             log.warning("recording to %s stopped: %s", self.paths[-1], self.error)
             with suppress(av.FFmpegError, OSError):
                 if self._part:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from endostream.cleaning import Cleaner, Result
-from endostream.errors import BackendError
+from endostream.errors import BackendError, cause_of
 from endostream.video.capture import Captured
 
 
@@ -47,8 +47,7 @@ class Worker:
                 has_engine = True
             return self._clean(job.frame)
         except Exception as error:  # whatever went wrong, the picture goes on
-            cause = " ".join(str(error).split()) or type(error).__name__
-            return Outcome(error=cause, has_engine=has_engine)
+            return Outcome(error=cause_of(error), has_engine=has_engine)
 
     def _clean(self, frame: Captured) -> Outcome:
         began = time.monotonic()

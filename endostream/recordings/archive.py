@@ -9,12 +9,13 @@ from pathlib import Path
 import filelock
 
 from endostream.cleaning import Cleaner
+from endostream.errors import cause_of
 from endostream.recordings.archive_plan import ArchivePlanner
 from endostream.recordings.guard import is_same
 from endostream.recordings.jobs import Job, Outcome, Settings
 from endostream.recordings.journal import FOLDER, Journal
 from endostream.recordings.plan import keep_masks_apart
-from endostream.recordings.recording import FileError, cause_of
+from endostream.recordings.recording import FileError
 from endostream.recordings.summary import SUMMARY, write_summary
 from endostream.recordings.worker import Worker
 

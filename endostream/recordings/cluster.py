@@ -9,11 +9,10 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from endostream.errors import EndostreamError
+from endostream.errors import EndostreamError, cause_of
 from endostream.extras import needing
 from endostream.recordings.archive import WorkerMaker
 from endostream.recordings.jobs import Job, Outcome
-from endostream.recordings.recording import cause_of
 from endostream.recordings.worker import Worker, failure
 
 LOCAL = "local"

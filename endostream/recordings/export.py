@@ -12,7 +12,7 @@ from endostream.cleaning import RUN_UP_SECONDS
 from endostream.files import written_whole
 from endostream.recordings.frames import Cleaned, clean_into
 from endostream.recordings.guard import Guard
-from endostream.recordings.jobs import Settings, Task, stamp
+from endostream.recordings.jobs import Settings, Task
 from endostream.recordings.opening import files_of
 from endostream.recordings.orientation import upright_aspect
 from endostream.recordings.player import Subject
@@ -22,6 +22,7 @@ from endostream.recordings.stills import STILL_SUFFIXES, Still, write_still
 from endostream.recordings.writers import MUXERS, VideoWriter
 from endostream.video.colour import from_rgb
 from endostream.video.encoding import Presentation
+from endostream.video.stamp import stamp
 
 SOUND_LAG = 1.0  # seconds by which sound may follow its frames in a file
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -53,8 +52,3 @@ class Outcome:
     @property
     def is_bad(self) -> bool:
         return self.status in ("damaged", "failed")
-
-
-def stamp(weights_id: str) -> str:
-    """What every output says about itself."""
-    return f"Processed by endostream {version('endostream')}: glare removed, weights {weights_id}"

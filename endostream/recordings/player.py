@@ -9,9 +9,10 @@ from fractions import Fraction
 from pathlib import Path
 
 from endostream.cleaning import Cleaner
+from endostream.errors import cause_of
 from endostream.recordings.opening import open_recording
 from endostream.recordings.playhead import Moment, Playhead
-from endostream.recordings.recording import Recording, cause_of
+from endostream.recordings.recording import Recording
 from endostream.recordings.survey import Survey
 from endostream.video.colour import AS_TAGGED, Colour
 

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Stream
 
 from endostream.cleaning import LONGEST_SIDE
-from endostream.errors import EndostreamError
+from endostream.errors import EndostreamError, cause_of
 from endostream.video.encoding import Presentation
 
 USUAL_RATE = Fraction(30)  # for frames that come without times
@@ -71,14 +71,6 @@ class Recording(AbstractContextManager["Recording"], ABC):
 def refuse_oversize(width: int, height: int) -> None:
     if max(width, height) > LONGEST_SIDE:
         raise FileError(f"{width}×{height} is too large: the limit is {LONGEST_SIDE} pixels a side")
-
-
-def cause_of(error: BaseException) -> str:
-    """One line for the user, without the paths that libraries add."""
-    if isinstance(error, MemoryError):
-        return "there is not enough memory"
-    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return " ".join(text.split())
 
 
 @contextmanager

@@ -19,8 +19,9 @@ from PIL import Image, PngImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from endostream.cleaning import LONGEST_SIDE
+from endostream.errors import cause_of
 from endostream.recordings.orientation import UPRIGHT, upright
-from endostream.recordings.recording import FileError, cause_of, refuse_oversize
+from endostream.recordings.recording import FileError, refuse_oversize
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
 TIFF_SUFFIXES = (".tif", ".tiff")

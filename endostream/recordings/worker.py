@@ -13,14 +13,15 @@ from pathlib import Path
 from av import Packet
 
 from endostream.cleaning import RUN_UP_SECONDS, Cleaner, Result
+from endostream.errors import cause_of
 from endostream.files import written_whole
 from endostream.recordings import numbered
 from endostream.recordings.frames import Cleaned, clean_into
-from endostream.recordings.jobs import MASK_NAMES, Job, Outcome, Settings, Task, stamp
+from endostream.recordings.jobs import MASK_NAMES, Job, Outcome, Settings, Task
 from endostream.recordings.journal import Journal
 from endostream.recordings.opening import open_recording
 from endostream.recordings.overlap import overlapped
-from endostream.recordings.recording import USUAL_RATE, FileError, Recording, cause_of, counted
+from endostream.recordings.recording import USUAL_RATE, FileError, Recording, counted
 from endostream.recordings.stills import Still, read_still, write_still
 from endostream.recordings.writers import (
     MUXERS,
@@ -30,6 +31,7 @@ from endostream.recordings.writers import (
     numbered_whole,
     write_mask,
 )
+from endostream.video.stamp import stamp
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -10,6 +10,7 @@ from PyQt6.QtCore import QEvent, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QResizeEvent, QScreen
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
+from endostream.errors import cause_of
 from endostream.live.pipeline import Pipeline
 from endostream.live.shown import Shown, State
 from endostream.live.snapshot import save_snapshot
@@ -163,7 +164,7 @@ class LiveWindow(QWidget):
 
     def _snapshot_done(self, saving: Future[Path]) -> None:
         if error := saving.exception():
-            self._notify(f"No snapshot: {getattr(error, 'strerror', error)}", is_warning=True)
+            self._notify(f"No snapshot: {cause_of(error)}", is_warning=True)
         else:
             self._notify(f"Saved {saving.result()}")
 

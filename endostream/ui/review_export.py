@@ -12,12 +12,13 @@ import numpy as np
 from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from endostream.cleaning import Result
+from endostream.errors import cause_of
 from endostream.live.captions import captioned
 from endostream.live.shown import Shown, State
 from endostream.recordings.export import export_clip, export_still
 from endostream.recordings.player import Player
 from endostream.recordings.playhead import Moment
-from endostream.recordings.recording import FileError, cause_of
+from endostream.recordings.recording import FileError
 from endostream.ui.timeline import clock_text
 from endostream.video.capture import Captured
 

@@ -5,9 +5,8 @@ from pathlib import Path
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QInputDialog, QListWidget, QMessageBox
 
-from endostream.errors import EndostreamError
+from endostream.errors import EndostreamError, cause_of
 from endostream.recordings.marks import Marks
-from endostream.recordings.recording import cause_of
 from endostream.ui.timeline import clock_text
 
 _SAME = 1e-5  # seconds; marks are stored rounded

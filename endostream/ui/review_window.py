@@ -11,11 +11,11 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QFileDialog, QGridLayout, QWidget
 
 from endostream.cleaning import Result
-from endostream.errors import EndostreamError
+from endostream.errors import EndostreamError, cause_of
 from endostream.recordings.opening import KNOWN_SUFFIXES
 from endostream.recordings.player import Player, Subject
 from endostream.recordings.playhead import Moment
-from endostream.recordings.recording import cause_of
+from endostream.signals import handling
 from endostream.ui.application import application
 from endostream.ui.picture import Card, Picture, PictureView
 from endostream.ui.review_controls import Controls
@@ -204,12 +204,11 @@ def review(terms: Subject, source: Path | None) -> None:
     try:
         if source is not None:
             window.load(source)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: app.exit())
         if screen := window.screen():
             room = screen.availableGeometry()
             window.resize(room.width() * 9 // 10, room.height() * 8 // 10)
         window.show()
-        app.exec()
+        with handling(lambda _: app.exit(), signal.SIGINT, signal.SIGTERM):
+            app.exec()
     finally:
         window.release()

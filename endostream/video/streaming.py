@@ -14,12 +14,12 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from endostream.limits import LONGEST_SIDE
 from endostream.video.capture import Captured, HopelessSourceError, SourceError
 from endostream.video.colour import AS_TAGGED, Colour, tag, to_rgb
 from endostream.video.deinterlace import Deinterlacer, Scan, is_top_first
 from endostream.video.timing import LiveClock, Pacer
 
-LONGEST_SIDE = 8192
 _BOUNDED = {"max_pixels": str((LONGEST_SIDE + 64) ** 2)}  # decoders pad their frames
 _WAITED_SECONDS = 0.002  # reading a packet that is already here takes less
 _LONGEST_CATCH_UP = 1.0  # further behind, decoding resumes at a keyframe

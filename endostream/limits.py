@@ -1,0 +1,3 @@
+"""The sizes of frame that every part accepts."""
+
+LONGEST_SIDE = 8192  # pixels
