@@ -67,6 +67,7 @@ class Cleaner:
         self._preparing = threading.Lock()
         self._way: Way | None = None
         self._time = 0.0
+        self._spare: np.ndarray | None = None
 
     @property
     def backend(self) -> str:
@@ -135,7 +136,8 @@ class Cleaner:
     def _clean_video_frame(self, frame: "VideoFrame", time: float | None) -> "Result[VideoFrame]":
         from endostream.video.compositing import Draft  # PyAV is loaded: the caller has a frame
 
-        draft = Draft(frame)
+        draft = Draft(frame, self._spare)
+        self._spare = draft.pixels if draft.pixels.flags.owndata else None
         result: Result[Any] = self(draft.pixels, time, order=draft.order)
         return replace(result, image=draft.finished(result.image, *result.mask_cells))
 

@@ -33,6 +33,7 @@ _SHARES: dict[Matrix, tuple[float, float]] = {
     "smpte240m": (0.212, 0.087),
     "bt2020": (0.2627, 0.0593),
 }
+_BAND = 4  # rows of cells, whose pixels stay in the processor's cache for all three planes
 _ORDERS: dict[str, Literal["rgb", "bgr"]] = {
     "rgb24": "rgb",
     "bgr24": "bgr",
@@ -42,16 +43,19 @@ _ORDERS: dict[str, Literal["rgb", "bgr"]] = {
 
 
 class Draft:
-    """A copy of a frame, with its times, tags and side data, that is to take cleaned pixels."""
+    """A copy of a frame, with its times, tags and side data, that is to take cleaned pixels.
 
-    def __init__(self, frame: VideoFrame) -> None:
+    It may write over `spare`, an earlier draft's `pixels`, since fresh memory is slow.
+    """
+
+    def __init__(self, frame: VideoFrame, spare: np.ndarray | None = None) -> None:
         if not (frame.width and frame.format.components):
             raise FrameError("a PyAV frame must hold a picture, in main memory")
         self._frame = _second_reference(frame)
         self.order = _ORDERS.get(frame.format.name, "rgb")
         self._is_array = frame.format.name in _ORDERS
         self._planar = self._frame if self._is_array else to_planar(self._frame)
-        self.pixels = frame.to_ndarray() if self._is_array else lifted(self._planar)
+        self.pixels = frame.to_ndarray() if self._is_array else lifted(self._planar, spare=spare)
 
     def finished(self, image: np.ndarray, cells: np.ndarray, side: int) -> VideoFrame:
         self._planar.make_writable()
@@ -63,7 +67,9 @@ class Draft:
         return self._planar if layout.has_palette else reformat(self._planar, layout.name)
 
 
-def lifted(frame: VideoFrame, colour: Colour = AS_TAGGED) -> np.ndarray:
+def lifted(
+    frame: VideoFrame, colour: Colour = AS_TAGGED, spare: np.ndarray | None = None
+) -> np.ndarray:
     """RGB of the frame's depth, for `paste` to put back.
 
     Above 8 bits swscale is eight times as slow as this, and its white falls short of 65535.
@@ -71,7 +77,9 @@ def lifted(frame: VideoFrame, colour: Colour = AS_TAGGED) -> np.ndarray:
     layout = frame.format
     if bit_depth(layout) <= 8 or holds_rgb(layout) or len(layout.components) < 3:
         return to_rgb(frame, colour, deep=True)
-    frame, rgb = to_planar(frame), np.empty((frame.height, frame.width, 3), np.uint16)
+    frame, shape = to_planar(frame), (frame.height, frame.width, 3)
+    fits = spare is not None and (spare.shape, spare.dtype) == (shape, np.uint16)
+    rgb = spare if spare is not None and fits else np.empty(shape, np.uint16)
     mix = 65535 * np.linalg.inv(np.vstack([_weights(frame, colour), (0, 0, 0, 1)]))[:3]
     luma, blue, red = planes(frame, padded=True)[:3]
     lifter(*_chroma_block(frame))(luma, blue, red, mix.astype(np.float32), rgb)
@@ -93,8 +101,11 @@ def paste(
     white = np.iinfo(image.dtype).max
     weights = _weights(frame, colour) / np.array([white, white, white, 1], np.float32)
     chroma, top = _chroma_block(frame), (1 << bit_depth(frame.format)) - 1
-    for index, (plane, mix) in enumerate(zip(planes(frame, padded=True), weights, strict=False)):
-        paster(*(chroma if index else (1, 1)))(plane[rows], image, cells, side, mix, top)
+    targets = list(zip(planes(frame, padded=True), weights, ((1, 1), chroma, chroma), strict=False))
+    for y in range(0, len(image), _BAND * side):
+        band, masked = image[y : y + _BAND * side], cells[y // side :]
+        for plane, mix, (down, across) in targets:
+            paster(down, across)(plane[rows][y // down :], band, masked, side, mix, top)
 
 
 def _chroma_block(frame: VideoFrame) -> tuple[int, int]:

@@ -100,6 +100,14 @@ def test_a_pyav_frame_comes_back_in_its_format_and_exact_outside_the_mask(cleane
     assert rms(to_pixels(frame), wanted.image, wanted.mask) > 15 * unit
 
 
+def test_a_deep_pyav_result_is_the_callers_to_keep(cleaner):
+    first, second = (from_rgb(glared(seed, 288, 384), "yuv420p10le") for seed in (3, 4))
+    result = cleaner(first)
+    before = samples(result.image)
+    assert rms(to_pixels(cleaner(second).image), to_pixels(result.image)) > 5 * 257
+    assert all(map(np.array_equal, samples(result.image), before))
+
+
 def test_a_pyav_frame_brings_its_own_time(cleaner):
     frame = av.VideoFrame.from_ndarray(RGB)
     frame.pts, frame.time_base = 150, Fraction(1, 25)
