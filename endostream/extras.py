@@ -39,5 +39,6 @@ def _requirement(extra: str) -> list[str]:
     if not url.scheme or (url.scheme == "file" and not Path(unquote(url.path)).exists()):
         return [f"endostream[{extra}]=={installed.version}"]  # which the installed copy satisfies
     if source := origin.get("vcs_info"):
-        return [f"endostream[{extra}] @ {source['vcs']}+{origin['url']}@{source['commit_id']}"]
+        place = origin["url"].replace("file:///", "file://localhost/")  # older pips need a host
+        return [f"endostream[{extra}] @ {source['vcs']}+{place}@{source['commit_id']}"]
     return [f"endostream[{extra}] @ {origin['url']}"]
