@@ -37,4 +37,4 @@ class AdaptRecipe(Document):
     hold_out: float = Field(0.2, gt=0, lt=1)
     generated_megapixels: PositiveFloat = 30
     paired_share: float = Field(0.3, ge=0, le=1)  # of the crops; the rest are our synthesis
-    kept_share: float = Field(0.25, ge=0, lt=1)  # of the starting weights, in the result
+    kept_share: float = Field(0.4, ge=0, lt=1)  # of the starting weights, in the result
