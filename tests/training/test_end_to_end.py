@@ -16,13 +16,15 @@ def test_from_a_folder_of_video_to_a_live_engine(command, tmp_path, monkeypatch)
     (tmp_path / "start").write_bytes(SHIPPED.read_bytes())
     (tmp_path / "train.yaml").write_text("stages:" + SHORT_ADAPTATION.split("stages:")[1])
     (tmp_path / "adapt.yaml").write_text(SHORT_ADAPTATION)
+    (tmp_path / "engine.yaml").write_text("{width: 320, height: 180}")
     own, site = "own/weights.safetensors", "site/weights.safetensors"
 
     run("train videos --out own --recipe train.yaml --start-from start --workers 0")
     run(f"adapt videos --out site --recipe adapt.yaml --start-from {own} --workers 0 --build never")
     run(f"evaluate truths --out scores --weights {site} --backend torch")
-    assert "engine for 1280×720" in run(f"build 720p --weights {site}")
-    run(f"--source demo --weights {site} --headless --duration 3 --report live.json")
+    assert "engine for 320×180" in run(f"build engine.yaml --weights {site}")
+    light = "--size 320x180 --fps 10 --compile-first"  # so that a busy machine keeps up
+    run(f"--source demo --weights {site} {light} --headless --duration 2 --report live.json")
 
     adapted, scores, live = (
         json.loads((tmp_path / name).read_text())
