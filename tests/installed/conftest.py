@@ -12,12 +12,12 @@ NO_NETWORK = ["unshare", "--map-root-user", "--net"]
 TRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-y", "-e", "trace=socket,open,openat,creat"]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def installed(tmp_path_factory, request):
     return Environment(tmp_path_factory.mktemp("installed"), request.config.getoption("--install"))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def home(tmp_path_factory, engine_cache):
     home = tmp_path_factory.mktemp("home")
     yield home
