@@ -11,7 +11,7 @@ from endostream.nets.geometry import MEMORY_SECONDS, MID_GREY
 from endostream.nets.motion import motion, warp
 
 _CHANGED = 14 / MID_GREY  # surroundings that differ by this RMS are no longer the same
-_MOST_TRUST = 0.8  # in tissue that was just seen
+_MOST_TRUST = 0.92  # in tissue that was just seen; like the next, for each 1/30 s
 _STEADYING = 0.3  # trust in the last frame's fill, which is a second guess at the same tissue
 _CUT = 0.25  # the share of the lit picture that must still match
 
@@ -40,7 +40,7 @@ def smooth(
 
     freshness = torch.minimum((freshness - ageing).relu(), 2 * match)
     trust = _STEADYING + (_MOST_TRUST - _STEADYING) * (2 * freshness).clamp(max=1)
-    trust = trust * (1.5 * match).clamp(max=1) * mask
+    trust = trust ** (30 * elapsed) * (1.5 * match).clamp(max=1) * mask
     kept = freshness * (1 - free)
     state = State(colour * free + remembered * kept, free + kept, hold)
     return mask, grid, trust, state

@@ -6,6 +6,8 @@ import numpy as np
 from endostream.training.chance import Chance
 from endostream.training.marks import blur, whiteness
 
+_WIDEST_SMOOTH = 26  # reduced pixels
+
 
 def render_glints(chance: Chance, side: int, unit: int) -> np.ndarray:
     """Opacity from a bumpy wet surface: light is mirrored where its slope suits the lamp."""
@@ -41,12 +43,43 @@ def render_pools(chance: Chance, side: int, unit: int) -> np.ndarray:
     return _bloomed(chance, chance.turned(shine), unit)
 
 
+def render_streaks(chance: Chance, side: int, unit: int) -> np.ndarray:
+    """Opacity of the lamp's image drawn out along a wet fold: solid, tapering and sharp."""
+    shine, along = np.zeros((side, side), np.float32), np.linspace(-1, 1, 24)
+    for _ in range(chance.integers(1, 4)):
+        reach = chance.scale(10, 58) * unit
+        heading = chance.uniform(0, 7) + np.cumsum(chance.normal(chance.normal(0, 0.03), 0.05, 24))
+        spine = np.cumsum(np.exp(1j * heading)) * reach / 12
+        spine += chance.spot(side) - spine[12]
+        swell = np.exp(np.polyval(chance.normal(0, 0.35, 3), along))
+        across = 1j * np.exp(1j * heading) * swell * (1 - along**2) ** chance.uniform(0.2, 0.9)
+        across *= reach / chance.uniform(3, 10)
+        cv2.fillPoly(shine, [_outline(spine, across)], 1)
+        if chance.happens(0.5):  # the meniscus beside it mirrors the lamp again, thinly
+            echo = _outline(spine + chance.uniform(-0.3, 0.3) * across, 1.5 * across)
+            start, width = chance.integers(30), int(chance.integers(1, 2 * unit + 1))
+            cv2.polylines(shine, [echo[start : start + 28]], False, chance.uniform(0.4, 1), width)
+    return _bloomed(chance, shine * chance.uniform(0.9, 1.4), unit)
+
+
+def _outline(spine: np.ndarray, across: np.ndarray) -> np.ndarray:
+    points = np.concatenate([spine + across, (spine - across)[::-1]])
+    return np.stack([points.real, points.imag], 1).round().astype(np.int32)
+
+
 def _bloomed(chance: Chance, shine: np.ndarray, unit: int) -> np.ndarray:
     shine = blur(shine, chance.scale(0.4, 0.5 + 0.3 * unit))
     if chance.happens(0.6):
         bloom = blur(np.minimum(shine, 1.5), chance.scale(1, 8) * unit)
         shine += chance.uniform(0.05, 0.45) * bloom
     return np.minimum(shine, 1)
+
+
+def looks_like_a_thing(opacity: np.ndarray, unit: int) -> bool:
+    """Real wide glare frays into glints. What is wide, solid and smooth is an instrument."""
+    solid = (np.atleast_3d(opacity)[::unit, ::unit, -1] > 0.75).astype(np.uint8)
+    depth = cv2.distanceTransform(solid, cv2.DIST_L2, 3)
+    return bool(depth.max() > _WIDEST_SMOOTH / 2 and (depth > 4).sum() > 0.45 * solid.sum())
 
 
 def smear(chance: Chance, layer: np.ndarray, unit: int) -> np.ndarray:
@@ -64,7 +97,7 @@ def shine_on(
     chance: Chance, tissue: np.ndarray, opacity: np.ndarray, white: float, unit: int
 ) -> np.ndarray:
     """What glare of this opacity, one for all channels or one each, adds to the tissue."""
-    light = white * chance.tint(0.025) * np.float32(chance.uniform(0.94, 1))
+    light = white * chance.tint(chance.uniform(0, 0.03)) * np.float32(chance.uniform(0.94, 1))
     if opacity.ndim == 3:  # lifted whole, with its camera's own rim and fringes
         room = np.maximum(white - whiteness(tissue), 0)[..., None]
         return np.clip(opacity * room, -0.5 * tissue, np.maximum(white - tissue, 0))
@@ -79,7 +112,7 @@ def shine_on(
     if chance.happens(0.55):  # sharpening rings each glint with a dark rim
         ringing = added - blur(added, chance.uniform(0.8, 1.6 + 0.2 * unit))
         added += chance.uniform(0.1, 1.1) * ringing
-    if chance.happens(0.3):
+    if chance.happens(0.12):
         added += _rim(chance, tissue, opacity, unit)
     return added
 

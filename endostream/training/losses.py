@@ -39,7 +39,7 @@ def _removal_loss(
     clean = signed(pack(batch["reduced_clean"]).float())
     fill = networks.remover(reduced, cover * mask).float()
     replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover.detach() - 1) * mask)
-    judged = mask * _well_detected(cover, batch["labels"])
+    judged = mask * _well_detected(cover, batch["labels"]) * _clear_of_own_glare(batch["labels"])
     if "glared" not in batch:
         trusted = pack(batch["labels"][:, :1] <= Mark.THING)
         return _restoration_loss(fill - clean, trusted * judged, _PATCH) + replaced
@@ -57,6 +57,12 @@ def _well_detected(cover: Tensor, labels: Tensor) -> Tensor:
     return 1 - functional.max_pool2d(wrong.any(1, keepdim=True).float(), 3, 1, 1)
 
 
+def _clear_of_own_glare(labels: Tensor) -> Tensor:
+    """Near the tissue's own glare the truth holds real rims and halos, which must not be learnt."""
+    sure = (pack(labels[:, :1]) >= Mark.RIM).any(1, keepdim=True)
+    return 1 - functional.max_pool2d(sure.float(), 3, 1, 1)
+
+
 def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tensor:
     marks, added, change = (pack(plane) for plane in labels.split(1, 1))
     spoilt = ((change.float() - 10) / 24).clamp(0, 1)
@@ -70,7 +76,7 @@ def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tens
     weights = 1 + (thing_weight - 1) * thing
     truth = torch.cat([glare, cover, thing], 1)
     # A thing need only be told from glare. Elsewhere the veto has nothing to stop.
-    contested = thing + 3 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN)
+    contested = 1.5 * thing + 2.5 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN)
     # Missing strong glare costs more than missing the edge of a halo.
     cover_weights = cover_known * (weights + 4 * glare + cover)
     weights = torch.cat([glare_known * weights, cover_weights, contested], 1)

@@ -49,7 +49,7 @@ class Synthesiser:
             specular += glare.shine_on(chance, tissue + specular, opacity, white, unit)
             glare_share = 0.4
         glared = np.clip(tissue + specular, 0, 255)
-        in_front = _draw_in_front(chance, [tissue, glared], marks, unit)
+        in_front = _draw_in_front(chance, tissue, glared, marks, unit)
         marks[in_front] = Mark.THING
         room = np.maximum(white - whiteness(tissue), 60)
         mask = (whiteness(glared) - whiteness(tissue) > 0.33 * room) & ~in_front
@@ -69,15 +69,15 @@ class Synthesiser:
             crop, marks = self._crop(chance, frame, points, side, zoom)
             if chance.happens(0.15 + np.mean(crop[::8, ::8, 0] > 30)):
                 break
-        tissue = _regraded(chance, crop)
+        tissue = _regraded(chance, crop, 0.3 if points is frame.thing_points else 0.03)
         drawings = list(things.UNDER_THE_GLARE.items())
         if self.with_things:
-            drawings.insert(0, (self._paste_thing, 0.08))
+            drawings.insert(0, (self._paste_thing, 0.12))
         for draw, share in drawings:
             if chance.happens(share):
                 where = draw(chance, tissue, unit)
                 marks[grow(where, 0.5 * unit) & (marks == Mark.PLAIN)] = Mark.THING
-                if draw is not things.lesion:  # glints show through that
+                if draw not in (things.lesion, things.overexposure):  # glints show through those
                     marks[where] = Mark.THING
         return np.minimum(tissue, white, out=tissue), marks
 
@@ -108,29 +108,33 @@ class Synthesiser:
         crop, marks = self._crop(chance, frame, frame.thing_points, len(picture), zoom)
         # With its surroundings: the shine on a shaft, cut out alone, would look like glare.
         shape = blur(grow(marks == Mark.THING, 4 * unit).astype(np.float32), 1.5 * unit)
-        return things.paint(picture, _regraded(chance, crop), np.clip(2 * shape - 1, 0, 1))
+        return things.paint(picture, _regraded(chance, crop, 0.4), np.clip(2 * shape - 1, 0, 1))
 
     def _opacity(self, chance: Chance, side: int, unit: int) -> np.ndarray:
         kind = chance.random()
         if kind < 0.12:
             opacity = glare.render_glints(chance, side, unit)
-        elif kind < 0.2:
+        elif kind < 0.17:
             opacity = glare.render_pools(chance, side, unit)
-        elif kind < 0.27:
+        elif kind < 0.22:
+            opacity = glare.render_streaks(chance, side, unit)
+        elif kind < 0.29:
             opacity = glare.render_patch(chance, side, unit)
         else:
-            opacity = self._lifted(chance, side, unit, wide=kind < 0.45)
+            opacity = self._lifted(chance, side, unit, wide=kind < 0.5)
+        if glare.looks_like_a_thing(opacity, unit):
+            return glare.render_patch(chance, side, unit)
         return glare.smear(chance, opacity, unit) if chance.happens(0.1) else opacity
 
     def _lifted(self, chance: Chance, side: int, unit: int, wide: bool) -> np.ndarray:
         wide = wide and bool(self.with_wide_glare)
         donors = self.with_wide_glare if wide else self.with_glare
-        if not wide and self.masked_with_glare and chance.happens(0.25):
+        if not wide and self.masked_with_glare and chance.happens(0.3):
             donors = self.masked_with_glare  # whose glare is of every size, and sure
         frame = _one_of(chance, donors)
         layer = self.footage.lifted(frame)
         far = not wide and chance.happens(0.5)
-        rows = chance.scale(60, 220) if far else chance.scale(170, 520 if wide else 1000)
+        rows = chance.scale(60, 220) if far else chance.scale(170, 750 if wide else 1000)
         zoom = max(rows * unit / len(layer), 0.7)
         span = round(side / zoom)
         centre = _near(chance, frame.wide_points if wide else frame.glare_points, span)
@@ -141,24 +145,25 @@ class Synthesiser:
         opacity = np.minimum(opacity * chance.uniform(0.95, 1.3), 1)
         opacity = np.ascontiguousarray(np.rot90(opacity, int(chance.integers(4))))
         red, green, blue = cv2.split(opacity)
-        if chance.happens(0.3):  # the donor's red was often saturated, and hid its own rise
-            return cv2.merge([np.maximum(red, green), green, np.maximum(blue, 0.8 * green)])
+        if chance.happens(0.15):  # the donor's red was often saturated, and hid its own rise
+            inside = np.where(green > 0.1, green, -1)
+            return cv2.merge([np.maximum(red, inside), green, np.maximum(blue, 0.8 * inside)])
         return np.maximum(green if chance.happens(0.3) else blue, 0)
 
 
 def _draw_in_front(
-    chance: Chance, pictures: list[np.ndarray], marks: np.ndarray, unit: int
+    chance: Chance, tissue: np.ndarray, glared: np.ndarray, marks: np.ndarray, unit: int
 ) -> np.ndarray:
-    """Draw the same things on each picture. Returns all the reduced pixels that they touch.
+    """Draw the same things on both pictures. Returns all the reduced pixels that they touch.
 
     A reduced pixel that holds both a thing and glare counts as the thing.
     """
-    where = np.zeros(pictures[0].shape[:2], bool)
+    where = np.zeros(marks.shape, bool)
     for draw, share in things.OVER_THE_GLARE.items():
         if chance.happens(share):
             seed = int(chance.integers(2**32))
-            focus = _amid_glare(chance, *pictures, marks) if chance.happens(0.65) else None
-            for picture in pictures:
+            focus = _amid_glare(chance, tissue, glared, marks) if chance.happens(0.65) else None
+            for picture in (tissue, glared):
                 where |= draw(Chance(seed, focus=focus), picture, unit)
     touched = cv2.dilate(where.view(np.uint8), np.ones((unit, unit), np.uint8), anchor=(0, 0))
     return touched[::unit, ::unit].repeat(unit, 0).repeat(unit, 1).view(bool)
@@ -183,11 +188,12 @@ def _near(chance: Chance, points: list[list[int]], span: int) -> np.ndarray:
     return points[chance.integers(len(points))] + chance.uniform(-0.3, 0.3, 2) * span
 
 
-def _regraded(chance: Chance, crop: np.ndarray) -> np.ndarray:
+def _regraded(chance: Chance, crop: np.ndarray, overexposed: float) -> np.ndarray:
     """Another camera's white balance, exposure and gamma. What is blown out stays white."""
     levels = np.linspace(0, 1, 256, dtype=np.float32)[:, None, None]
     gamma = np.exp(chance.normal(0, 0.16) + chance.normal(0, 0.08, 3)).astype(np.float32)
-    curves = np.minimum(255 * chance.uniform(0.9, 1.12) * levels**gamma, 255)
+    gain = chance.uniform(1.1, 1.6) if chance.happens(overexposed) else chance.uniform(0.9, 1.12)
+    curves = np.minimum(255 * gain * levels**gamma, 255)
     return cv2.LUT(crop, curves)
 
 

@@ -62,7 +62,9 @@ def thread(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     bends = np.interp(
         np.linspace(0, 4, 80), range(5), chance.normal(0, chance.scale(0.005, 0.09), 5)
     )
-    shape = _stroke(side, _path(chance, side, chance.scale(70, 400) * unit, bends), width)
+    shape = _stroke(
+        side, _path(chance, side, max(chance.scale(70, 400) * unit, 25 * width), bends), width
+    )
     levels = _shading(chance, side, unit, chance.uniform(210, 330))
     levels *= 1 - chance.uniform(0, 0.7) * (1 - blur(shape, max(0.5, width / 3)))
     if chance.happens(0.5):  # braided, and when wet each strand sparkles
@@ -90,7 +92,7 @@ def needle(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
 
 def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     """Gauze, a swab, or the white part of an instrument, often blown out."""
-    side, width = len(picture), chance.scale(7, 60) * unit
+    side, width = len(picture), chance.scale(8, 90) * unit
     axis = _path(chance, side, width * chance.scale(2, 8), np.zeros(3))
     across = 1j * (axis[2] - axis[0]) / abs(axis[2] - axis[0]) * width / 2
     taper = chance.uniform(0.2, 1.2)
@@ -100,7 +102,7 @@ def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     shape = np.zeros((side, side), np.float32)
     cv2.fillConvexPoly(shape, np.stack([corners.real, corners.imag], 1).astype(np.int32), 1)
     shape = np.clip(8 * blur(shape, chance.scale(0.03, 0.12) * width) - 3.5, 0, 1)
-    levels = _shading(chance, side, unit, 340)
+    levels = _shading(chance, side, unit, 400)
     levels *= 1 - chance.uniform(0, 0.6) * (1 - blur(shape, width / 5))
     if chance.happens(0.35):  # woven
         waves = np.sin(np.arange(side, dtype=np.float32) * 6.3 / (chance.scale(2, 6) * unit))
@@ -111,6 +113,8 @@ def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     elif chance.happens(0.7):  # on a dark shaft
         shaft = _stroke(side, np.array([axis[0], axis[0] + 20 * (axis[0] - axis[1])]), width)
         _place(chance, picture, _coloured(chance, _shading(chance, side, unit, 90)), shaft, unit)
+    elif width < 30 * unit:  # loose, narrow and wholly blown out, it would be a streak of glare
+        levels *= min(1, 225 / levels.mean())
     return _place(chance, picture, _coloured(chance, levels), shape, unit)
 
 
@@ -135,6 +139,13 @@ def lesion(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     levels = blur(picture[..., 0], unit) * chance.uniform(0.8, 1.1) + 15
     levels = np.minimum(levels, 215) * (1 + 0.03 * chance.field(side, 2 * unit))
     return paint(picture, _coloured(chance, levels), opacity)
+
+
+def overexposure(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
+    """Tissue close to the lamp: red clips first, then the rest, and the texture fades out."""
+    nearness = np.clip(chance.field(len(picture), chance.scale(50, 110) * unit) - 0.2, 0, 1)
+    picture *= (1 + chance.uniform(1, 3) * nearness**2)[..., None]
+    return (nearness > 0.4) & (picture[..., 2] > 170)
 
 
 def coloured_light(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
@@ -205,7 +216,8 @@ OVER_THE_GLARE: dict[Drawing, float] = {thread: 0.17, needle: 0.08, lettering: 0
 UNDER_THE_GLARE: dict[Drawing, float] = {
     mesh: 0.04,
     lesion: 0.05,
-    slab: 0.08,
+    overexposure: 0.04,
+    slab: 0.12,
     thread: 0.08,
     needle: 0.08,
     coloured_light: 0.05,

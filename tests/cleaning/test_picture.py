@@ -6,7 +6,7 @@ import pytest
 
 from endostream import Cleaner
 from endostream.video.demo import Demo
-from tests.cleaning.scenes import changed, glared, rms, tissue
+from tests.cleaning.scenes import changed, glared, rms, scattered, tissue, with_glints
 
 
 @pytest.mark.parametrize("size", [(288, 384), (480, 840), (720, 1280), (1080, 1920)])
@@ -52,6 +52,24 @@ def test_what_is_bright_but_real_stays(cleaner, draw):
     frame = tissue()
     draw(frame)
     assert changed(cleaner(frame).image, frame, 12)[changed(frame, tissue(), 40)].mean() < 0.05
+
+
+@pytest.mark.parametrize("draw", [draw_caption, draw_suture])
+def test_it_stays_amid_dense_glints_too(cleaner, draw):
+    frame, alone = with_glints(tissue(), scattered(500), radius=3), tissue()
+    draw(frame)
+    draw(alone)
+    assert changed(cleaner(frame).image, frame, 12)[changed(alone, tissue(), 120)].mean() < 0.1
+
+
+@pytest.mark.parametrize("white", [222, 255])
+def test_a_blown_out_white_tip_on_a_dark_shaft_stays(cleaner, white):
+    frame = cv2.line(tissue(), (560, 240), (900, 180), (50, 50, 55), 90)
+    tip = (
+        cv2.fillConvexPoly(frame * 0, np.array([[540, 198], [556, 286], [380, 275]]), (1,) * 3) > 0
+    )
+    frame = cv2.GaussianBlur(np.where(tip, np.uint8(white), frame), (0, 0), 1.2)
+    assert changed(cleaner(frame).image, frame, 12)[tip[..., 0]].mean() < 0.05
 
 
 def test_monochrome_passes_through_and_says_so_unless_asked(cleaner):

@@ -32,9 +32,17 @@ def test_tissue_seen_a_moment_ago_beats_invention_even_in_motion(cleaner):
     assert recalled < 0.7 * invented
 
 
-def test_tissue_older_than_200_ms_is_dropped(cleaner):
-    frame = hidden(marked())
-    remembering = last(cleaner, [marked(), *[frame] * 7]).image
+def test_a_fine_vessel_is_recalled(cleaner):
+    vessel = cv2.line(tissue(), (380, 225), (460, 255), (120, 25, 30), 2)
+    on_it = changed(vessel, tissue(), 20) & changed(hidden(vessel), vessel, 150)
+    invented = rms(last(cleaner, [hidden(vessel)]).image, vessel, on_it)
+    assert rms(last(cleaner, [vessel, hidden(vessel)]).image, vessel, on_it) < 0.7 * invented
+
+
+@pytest.mark.parametrize("rate", [13, 30, 60])
+def test_tissue_older_than_200_ms_is_dropped(cleaner, rate):
+    frame, times = hidden(marked()), [step / rate for step in range(round(0.24 * rate) + 1)]
+    remembering = last(cleaner, [marked(), *[frame] * (len(times) - 1)], times).image
     assert not changed(remembering, last(cleaner, [frame]).image, 2)[UNDER].any()
 
 
