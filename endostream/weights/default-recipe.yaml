@@ -1,4 +1,4 @@
-# The recipe that made default.safetensors.
+# The stages that made default.safetensors. MODEL_CARD.md says how one run of them differs.
 labels: default-labels.yaml
 shares:  # how often each part of the footage is drawn as tissue
   clips/robotic: 22
@@ -14,4 +14,12 @@ shares:  # how often each part of the footage is drawn as tissue
   stills/instruments-tray: 0.5
   stills/ead2019-samples: 0.5
 stages:
-  - {trains: detector, steps: 6000}
+  - {trains: detector, steps: 36000, crop: 144, learning_rate: 0.004}
+  - {trains: remover and detail, steps: 14000, crop: 48, learning_rate: 0.004}
+  - {trains: detector, steps: 12000, crop: 144, learning_rate: 0.003, reuse: 8, thing_weight: 2}
+  - {trains: detector, steps: 10000, crop: 144, learning_rate: 0.0025, reuse: 8}
+  - {trains: remover and detail, steps: 4000, crop: 48, learning_rate: 0.0015, reuse: 8}
+  - {trains: detector, steps: 11000, crop: 144, learning_rate: 0.002, reuse: 8, thing_weight: 2.5}
+  - {trains: remover, steps: 5000, crop: 96, batch: 8, learning_rate: 0.002, reuse: 8}
+  - {trains: remover and detail, steps: 16000, crop: 48, learning_rate: 0.002, reuse: 8}
+  - {trains: detector, steps: 6000, crop: 144, learning_rate: 0.001, reuse: 8, thing_weight: 1.6}
