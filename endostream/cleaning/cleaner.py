@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RUN_UP_SECONDS = 3 * MEMORY_SECONDS  # what is remembered was itself found with a memory
+RUN_UP_SECONDS = 2 * MEMORY_SECONDS  # what is remembered was itself found with a memory
 
 _FRAME_SECONDS = 1 / 30
 _SIZES_KEPT = 4
