@@ -15,7 +15,7 @@ def cover_of(logits: Tensor) -> Tensor:
 
 def cover_unless(cover: Tensor, thing: Tensor) -> Tensor:
     """Likely glare counts wholly, as half a fill helps nobody. A likely thing vetoes it."""
-    return (2.8 * cover.sigmoid() - 0.4).clamp(0, 1) * (3.1 - 4 * thing.sigmoid()).clamp(0, 1)
+    return (3 * cover.sigmoid() - 0.4).clamp(0, 1) * (3.1 - 4 * thing.sigmoid()).clamp(0, 1)
 
 
 class Dilation(nn.Module):

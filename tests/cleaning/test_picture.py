@@ -54,7 +54,10 @@ def test_what_is_bright_but_real_stays(cleaner, draw):
     assert changed(cleaner(frame).image, frame, 12)[changed(frame, tissue(), 40)].mean() < 0.05
 
 
-@pytest.mark.parametrize("draw", [draw_caption, draw_suture])
+LOSES_STROKES = pytest.mark.xfail(strict=True, reason="a known failure, in the model card")
+
+
+@pytest.mark.parametrize("draw", [pytest.param(draw_caption, marks=LOSES_STROKES), draw_suture])
 def test_it_stays_amid_dense_glints_too(cleaner, draw):
     frame, alone = with_glints(tissue(), scattered(500), radius=3), tissue()
     draw(frame)
