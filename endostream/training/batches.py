@@ -10,7 +10,7 @@ from torch import Tensor
 
 from endostream.cleaning.reducing import reduce
 from endostream.training.chance import Chance
-from endostream.training.marks import Mark, grow
+from endostream.training.marks import Mark, block_max, grow
 from endostream.training.quadruples import Quadruple, Synthesiser
 from endostream.training.recipe import Stage
 
@@ -69,8 +69,7 @@ def _labels(crop: Quadruple, factor: int) -> np.ndarray:
     """For each reduced pixel: its mark, whether glare was added, and the most that it changed."""
     red, green, blue = cv2.split(cv2.convertScaleAbs(crop.specular))
     planes = (crop.marks, crop.mask.view(np.uint8), cv2.max(cv2.max(red, green), blue))
-    block = np.ones((factor, factor), np.uint8)
-    return np.dstack([cv2.dilate(p, block, anchor=(0, 0))[::factor, ::factor] for p in planes])
+    return np.dstack([block_max(plane, factor) for plane in planes])
 
 
 def _flipped(sample: Sample, chance: Chance) -> Sample:

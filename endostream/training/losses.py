@@ -36,11 +36,11 @@ def _removal_loss(
     # In video a cell stays in the mask on weaker evidence than took it in.
     threshold = torch.empty_like(cover[:, :1, :1, :1]).uniform_(RELEASE, 2 * TAKE).clamp(max=TAKE)
     mask = (networks.dilation(cover) > threshold).float()
-    clean = signed(pack(batch["reduced_clean"]).float())
     fill = networks.remover(reduced, cover * mask).float()
     replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover.detach() - 1) * mask)
     judged = mask * _well_detected(cover, batch["labels"]) * _clear_of_own_glare(batch["labels"])
     if "glared" not in batch:
+        clean = signed(pack(batch["reduced_clean"]).float())
         trusted = pack(batch["labels"][:, :1] <= Mark.THING)
         return _restoration_loss(fill - clean, trusted * judged, _PATCH) + replaced
     glared = signed(batch["glared"].float())

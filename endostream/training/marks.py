@@ -29,6 +29,11 @@ def grow(mask: np.ndarray, radius: float) -> np.ndarray:
     return cv2.dilate(mask.view(np.uint8), disc).view(bool)
 
 
+def block_max(plane: np.ndarray, side: int) -> np.ndarray:
+    """The greatest value in each square of `side` pixels."""
+    return cv2.dilate(plane, np.ones((side, side), np.uint8), anchor=(0, 0))[::side, ::side]
+
+
 def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian blur, whose wide ones are done small."""
     if sigma < 4:

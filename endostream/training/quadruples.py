@@ -8,7 +8,7 @@ import numpy as np
 from endostream.training import glare, things
 from endostream.training.chance import Chance, cut
 from endostream.training.footage import LIFTED_SCALE, Footage, Frame
-from endostream.training.marks import Mark, blur, grow, whiteness
+from endostream.training.marks import Mark, block_max, blur, grow, whiteness
 
 
 @dataclass(frozen=True)
@@ -165,8 +165,7 @@ def _draw_in_front(
             focus = _amid_glare(chance, tissue, glared, marks) if chance.happens(0.65) else None
             for picture in (tissue, glared):
                 where |= draw(Chance(seed, focus=focus), picture, unit)
-    touched = cv2.dilate(where.view(np.uint8), np.ones((unit, unit), np.uint8), anchor=(0, 0))
-    return touched[::unit, ::unit].repeat(unit, 0).repeat(unit, 1).view(bool)
+    return block_max(where.view(np.uint8), unit).repeat(unit, 0).repeat(unit, 1).view(bool)
 
 
 def _amid_glare(
