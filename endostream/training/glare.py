@@ -7,6 +7,7 @@ from endostream.training.chance import Chance
 from endostream.training.marks import blur, whiteness
 
 _WIDEST_SMOOTH = 26  # reduced pixels
+_ANALOGUE_SHARES = {1: 0.35, 2: 0.04}  # by unit: such links carry only small frames
 
 
 def render_glints(chance: Chance, side: int, unit: int) -> np.ndarray:
@@ -109,12 +110,23 @@ def shine_on(
     else:  # light adds before the camera's gamma, and then clips
         glared = np.sqrt(np.square(tissue) + np.square(light) * layer * (0.3 + layer))
         added = np.minimum(glared, np.maximum(light, tissue)) - tissue
+    if chance.happens(_ANALOGUE_SHARES.get(unit, 0)):
+        return _over_analogue_link(chance, added, opacity)
     if chance.happens(0.55):  # sharpening rings each glint with a dark rim
         ringing = added - blur(added, chance.uniform(0.8, 1.6 + 0.2 * unit))
         added += chance.uniform(0.1, 1.1) * ringing
-    if chance.happens(0.12):
+    if chance.happens(0.08):
         added += _rim(chance, tissue, opacity, unit)
     return added
+
+
+def _over_analogue_link(chance: Chance, added: np.ndarray, opacity: np.ndarray) -> np.ndarray:
+    """Luma is sharpened hard and chroma is blurred, so a glint's dark rim is brown, not grey."""
+    luma = cv2.cvtColor(added, cv2.COLOR_RGB2GRAY)
+    warmth = np.array([0.5, -0.1, -1], np.float32) * np.float32(chance.uniform(0, 30))
+    chroma = chance.random() ** 2 * (added - luma[..., None]) + warmth * opacity[..., None]
+    luma += chance.uniform(0.5, 2) * (luma - blur(luma, chance.uniform(1, 2)))
+    return luma[..., None] + blur(chroma, chance.uniform(1, 3))
 
 
 def _rim(chance: Chance, tissue: np.ndarray, opacity: np.ndarray, unit: int) -> np.ndarray:

@@ -14,7 +14,7 @@ class Mark(IntEnum):
     THING = 1  # bright and real: it must stay
     NOT_GLARE = 2  # outside a true mask, but perhaps in a halo
     UNSURE = 3
-    RIM = 4  # just outside a true mask
+    RIM = 4  # just outside a true mask, or in the dark ring around it
     HALO = 5  # just outside sure glare, and perhaps glare too
     GLARE = 6
 
@@ -54,6 +54,7 @@ class BrightRegions:
         self.around = cv2.resize(cv2.medianBlur(small, 13), (width, height))
         self.white = whiteness(image)
         self.contrast = cv2.subtract(self.white, whiteness(self.around))
+        self.dark = cv2.subtract(whiteness(self.around), self.white) > 16
         self.bright = (self.contrast > 30) | (self.white > 228)
         _, self.regions, self.stats, _ = cv2.connectedComponentsWithStats(self.bright.view("u1"))
 
@@ -98,8 +99,9 @@ def mark_unlabelled(regions: BrightRegions, things: np.ndarray, glare: np.ndarra
 
 def mark_labelled(regions: BrightRegions, mask: np.ndarray) -> np.ndarray:
     marks = np.zeros(mask.shape, np.uint8)
-    marks[grow(mask, 2 * regions.unit) | grow(regions.shiny(), regions.unit)] = Mark.NOT_GLARE
-    marks[grow(mask, regions.unit)] = Mark.RIM
+    near = grow(mask, 3 * regions.unit)
+    marks[near | grow(regions.shiny(), regions.unit)] = Mark.NOT_GLARE
+    marks[grow(mask, regions.unit) | (near & regions.dark)] = Mark.RIM
     marks[mask] = Mark.GLARE
     return marks
 

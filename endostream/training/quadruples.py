@@ -44,7 +44,7 @@ class Synthesiser:
         specular = np.zeros_like(tissue)
         while chance.happens(glare_share):
             opacity = self._opacity(chance, side, unit)
-            lit = cv2.blur((cv2.blur(tissue[..., 0], (7, 7)) > 25).astype(np.float32), (5, 5))
+            lit = _in_view(tissue)
             opacity *= lit if opacity.ndim == 2 else lit[..., None]
             specular += glare.shine_on(chance, tissue + specular, opacity, white, unit)
             glare_share = 0.4
@@ -70,6 +70,8 @@ class Synthesiser:
             if chance.happens(0.15 + np.mean(crop[::8, ::8, 0] > 30)):
                 break
         tissue = _regraded(chance, crop, 0.3 if points is frame.thing_points else 0.03)
+        if points is frame.thing_points and chance.happens(0.25):
+            marks[things.blow_out(chance, tissue, marks == Mark.THING, unit)] = Mark.THING
         drawings = list(things.UNDER_THE_GLARE.items())
         if self.with_things:
             drawings.insert(0, (self._paste_thing, 0.12))
@@ -149,6 +151,12 @@ class Synthesiser:
             inside = np.where(green > 0.1, green, -1)
             return cv2.merge([np.maximum(red, inside), green, np.maximum(blue, 0.8 * inside)])
         return np.maximum(green if chance.happens(0.3) else blue, 0)
+
+
+def _in_view(tissue: np.ndarray) -> np.ndarray:
+    """Glare ends where the view does. Any that spilt would teach that a fill there is black."""
+    lit = (cv2.blur(tissue[..., 0], (3, 3)) > 20).view(np.uint8)
+    return cv2.blur(cv2.erode(lit, np.ones((5, 5), np.uint8)).astype(np.float32), (3, 3))
 
 
 def _draw_in_front(

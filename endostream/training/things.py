@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from endostream.training.chance import Chance
-from endostream.training.marks import blur
+from endostream.training.marks import blur, whiteness
 
 _SUBPIXEL_BITS = 4
+_BOX_SIDES = np.array([-0.6j, -0.6j, 0.6j, 0.6j])
 _FONTS = [cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_TRIPLEX]
 _ALPHABETS = [string.ascii_uppercase, string.ascii_lowercase, string.digits, "0123456789:.-/%"]
 
@@ -95,13 +96,13 @@ def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     side, width = len(picture), chance.scale(8, 90) * unit
     axis = _path(chance, side, width * chance.scale(2, 8), np.zeros(3))
     across = 1j * (axis[2] - axis[0]) / abs(axis[2] - axis[0]) * width / 2
-    taper = chance.uniform(0.2, 1.2)
+    taper = 0 if chance.happens(0.25) else chance.uniform(0.2, 1.2)
     corners = np.array(
         [axis[0] - across, axis[0] + across, axis[2] + taper * across, axis[2] - taper * across]
     )
     shape = np.zeros((side, side), np.float32)
     cv2.fillConvexPoly(shape, np.stack([corners.real, corners.imag], 1).astype(np.int32), 1)
-    shape = np.clip(8 * blur(shape, chance.scale(0.03, 0.12) * width) - 3.5, 0, 1)
+    shape = np.clip(8 * blur(shape, chance.scale(0.015, 0.12) * width) - 3.5, 0, 1)
     levels = _shading(chance, side, unit, 400)
     levels *= 1 - chance.uniform(0, 0.6) * (1 - blur(shape, width / 5))
     if chance.happens(0.35):  # woven
@@ -116,6 +117,46 @@ def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     elif width < 30 * unit:  # loose, narrow and wholly blown out, it would be a streak of glare
         levels *= min(1, 225 / levels.mean())
     return _place(chance, picture, _coloured(chance, levels), shape, unit)
+
+
+def steel(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
+    """An instrument's jaws and wrist: faces and rivets of every brightness, some blown out."""
+    side, width = len(picture), chance.scale(14, 75) * unit
+    centre, heading = chance.spot(side), np.exp(1j * chance.uniform(0, 7))
+
+    def placed(points: np.ndarray) -> np.ndarray:
+        return centre + heading * width * points
+
+    shape = _stroke(side, placed(np.array([chance.uniform(0, 1), -20])), width)
+    for _ in range(chance.integers(3)):
+        jaw = np.array([0, chance.uniform(1.2, 3) + 0.5j * chance.normal()])
+        shape = np.maximum(shape, _stroke(side, placed(jaw), width * chance.uniform(0.25, 0.6)))
+    levels = np.full((side, side), chance.uniform(25, 130), np.float32)
+    for size in sorted(chance.uniform(0.1, 0.7, chance.integers(4, 12)), reverse=True):
+        if chance.happens(0.3):
+            face = 0.4 * size * np.exp(1j * np.linspace(0, 6.3, 16))
+        else:
+            face = size * (np.array([-1, 1, 1, -1]) * chance.scale(0.4, 3) + _BOX_SIDES)
+            face += 0.2 * size * (chance.normal(size=4) + 1j * chance.normal(size=4))
+        face = placed(face + complex(chance.uniform(-1.5, 1.8), chance.uniform(-0.4, 0.4)))
+        outline = [np.stack([face.real, face.imag], 1).astype(np.int32)]
+        blown = size > 0.3 and chance.happens(0.45)
+        cv2.fillPoly(levels, outline, chance.uniform(250, 500) if blown else chance.scale(20, 200))
+        if chance.happens(0.6):
+            cv2.polylines(levels, outline, True, chance.uniform(5, 60), max(1, int(width / 30)))
+    levels *= 1 + 0.2 * chance.field(side, width / 2)
+    levels *= 1 + chance.scale(0.02, 0.2) * chance.field(side, 2 * unit, chance.scale(1, 8))
+    levels = blur(levels, chance.scale(0.4, 0.4 + unit))
+    return _place(chance, picture, _coloured(chance, levels), shape, unit)
+
+
+def blow_out(chance: Chance, picture: np.ndarray, things: np.ndarray, unit: int) -> np.ndarray:
+    """Bring the grey parts of real things nearer to the lamp."""
+    greyness = blur(whiteness(picture) / (picture[..., 0] + 8), unit)
+    near = np.minimum(4 * blur(things.astype(np.float32), 6 * unit), 1)
+    share = near * np.clip(6 * (greyness - 0.72), 0, 1)
+    picture *= (1 + chance.uniform(0.3, 1.3) * share)[..., None]
+    return (share > 0.4) & (whiteness(picture) > 170)
 
 
 def mesh(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
@@ -196,6 +237,13 @@ def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
     if chance.happens(0.2):
         centre = chance.integers(side, size=2).tolist()
         cv2.drawMarker(ink, centre, 255, int(chance.integers(7)), int(2 * height), weight)
+    if chance.happens(0.3):  # an icon, where a letter would be
+        middle, radii = (
+            (left - int(height), top),
+            (int(height * r) for r in chance.uniform(0.4, 1, 2)),
+        )
+        turn, sweep = chance.uniform(120, 360, 2)
+        cv2.ellipse(ink, middle, tuple(radii), 3 * turn, 0, sweep, 255, weight, cv2.LINE_AA)
     dim = 190
     if chance.happens(0.25):
         dim = 110
@@ -218,6 +266,7 @@ UNDER_THE_GLARE: dict[Drawing, float] = {
     lesion: 0.05,
     overexposure: 0.04,
     slab: 0.12,
+    steel: 0.07,
     thread: 0.08,
     needle: 0.08,
     coloured_light: 0.05,

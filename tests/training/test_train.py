@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from endostream.nets.networks import Networks
 from endostream.training import trainer
 from endostream.training.chance import Chance
 from endostream.training.footage import Footage
-from endostream.training.marks import Mark
+from endostream.training.marks import BrightRegions, Mark, mark_labelled
 from endostream.training.quadruples import Synthesiser
 from endostream.training.recipe import SHIPPED_RECIPE, SHIPPED_RECIPES, Labels, Recipe
 from tests.cleaning.scenes import glared, tissue, with_glints
@@ -31,11 +33,11 @@ def footage(tmp_path):
 
 @pytest.fixture
 def train(footage, tmp_path, command):
-    def run(out="run", stages=STAGES, steps=3, more="", head=""):
+    def run(out="run", stages=STAGES, steps=3, more="", head="", options=()):
         lines = [f"- {{trains: {s}, steps: {steps}, batch: 2, crop: 32{more}}}\n" for s in stages]
         (tmp_path / "recipe.yaml").write_text(head + "stages:\n" + "".join(lines))
         words = [footage, "--out", tmp_path / out, "--recipe", tmp_path / "recipe.yaml"]
-        return command("train", *words, "--workers", 0)
+        return command("train", *words, "--workers", 0, *options)
 
     return run
 
@@ -53,6 +55,28 @@ def test_a_stage_changes_its_own_network_only(train, tmp_path):
     train(stages=STAGES[:2])
     after = Weights.read(tmp_path / "run/weights.safetensors").arrays
     assert {k.split(".")[0] for k in after if (after[k] != before[k]).any()} == {"remover"}
+
+
+def test_compiling_takes_the_whole_loss_and_trains_the_same(train, tmp_path, monkeypatch):
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    graphs = []
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    assert train("one", STAGES[::3])[0] == train("two", STAGES[::3], options=["--compile"])[0] == 0
+    assert len(graphs) == 1
+    one, two = (Weights.read(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
+    assert one.checksum == two.checksum
+
+
+def test_a_compiler_that_fails_is_named(train, monkeypatch):
+    def backend(graph, inputs):
+        raise OSError("no g++")
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    status, error = train(options=["--compile"])
+    assert (status, "without --compile" in error, "no g++" in error) == (1, True, True)
 
 
 def test_an_interrupted_run_goes_on_from_its_checkpoint(train, monkeypatch):
@@ -154,6 +178,16 @@ def test_true_masks_and_labels_become_marks(footage, tmp_path):
     assert (marks["swab.png"] == Mark.GLARE).any()
     truth = cv2.imread(str(footage / "masks/a.png"))[..., 0] > 0
     assert np.array_equal(marks["images/a.png"] == Mark.GLARE, truth)
+
+
+def test_the_dark_ring_around_a_true_mask_is_its_rim():
+    frame, mask = tissue(0, 270, 384), np.zeros((270, 384), np.uint8)
+    cv2.circle(frame, (100, 100), 6, (90, 30, 15), -1)
+    for x in (100, 200):
+        cv2.circle(mask, (x, 100), 3, 1, -1)
+    frame[mask > 0] = 255
+    marks = mark_labelled(BrightRegions(frame), mask > 0)
+    assert (marks[100, 106], marks[100, 206]) == (Mark.RIM, Mark.NOT_GLARE)
 
 
 def test_a_label_outside_its_frame_is_named(footage, tmp_path):
