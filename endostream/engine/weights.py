@@ -77,8 +77,7 @@ def write_weights(networks: "Networks", path: Path) -> None:
 
     state = networks.state_dict()
     arrays = {name: tensor.float().cpu().contiguous().numpy() for name, tensor in state.items()}
-    # Switches are written only when off, so whole networks stay readable without them.
-    config = json.dumps({k: v for k, v in asdict(networks.config).items() if v is not True})
+    config = json.dumps(asdict(networks.config))
     metadata = {"endostream_format": str(FORMAT_VERSION), "config": config}
     metadata["sha256"] = _checksum(arrays, config)
     with written_whole(path) as partial:

@@ -19,16 +19,7 @@ def recall(
     grid = grid.permute(0, 3, 1, 2)
     across, down = (0.5 / side for side in reversed(grid.shape[2:]))
     x, y = grid.split(1, 1)
-    pixels = [
-        x - across,
-        y - down,
-        x + across,
-        y - down,
-        x - across,
-        y + down,
-        x + across,
-        y + down,
-    ]
+    pixels = [xy for dy in (-down, down) for dx in (-across, across) for xy in (x + dx, y + dy)]
     places = unpack(torch.cat(pixels, 1)).permute(0, 2, 3, 1)
     seen = functional.grid_sample(memory, places, padding_mode="border", align_corners=False)
     colour, replaced = unpack(fill.clamp(-1, 1)).split([3, 1], 1)

@@ -28,6 +28,14 @@ def stage_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> T
     return loss
 
 
+def fill_of(
+    networks: Networks, reduced: Tensor, cover: Tensor, threshold: Tensor | float = TAKE
+) -> tuple[Tensor, Tensor]:
+    """The fill, and the cells that it may change."""
+    mask = (networks.dilation(cover) > threshold).float()
+    return networks.remover(reduced, cover * mask).float(), mask
+
+
 def _removal_loss(
     networks: Networks, batch: Batch, factor: int, reduced: Tensor, logits: Tensor
 ) -> Tensor:
@@ -35,8 +43,7 @@ def _removal_loss(
     cover = cover_of(logits[:, 4:])
     # In video a cell stays in the mask on weaker evidence than took it in.
     threshold = torch.empty_like(cover[:, :1, :1, :1]).uniform_(RELEASE, 2 * TAKE).clamp(max=TAKE)
-    mask = (networks.dilation(cover) > threshold).float()
-    fill = networks.remover(reduced, cover * mask).float()
+    fill, mask = fill_of(networks, reduced, cover, threshold)
     replaced = 2 * functional.mse_loss(fill[:, 3::4] * mask, (2 * cover.detach() - 1) * mask)
     judged = mask * _well_detected(cover, batch["labels"]) * _clear_of_own_glare(batch["labels"])
     if "glared" not in batch:

@@ -6,9 +6,10 @@ from torch.nn import functional
 
 from endostream.nets.blocks import block_mask, detail_input, signed
 from endostream.nets.cells import pack
-from endostream.nets.dilation import TAKE, cover_of
+from endostream.nets.dilation import cover_of
 from endostream.nets.networks import Networks
 from endostream.training.batches import Batch
+from endostream.training.losses import fill_of
 from endostream.training.marks import Mark
 from endostream.training.recipe import Stage
 
@@ -23,7 +24,7 @@ def paper_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> T
         loss = loss + _mask_entropy(logits, batch["labels"])
     if stage.networks == ["detector"]:
         return loss
-    fill, mask = fill_of(networks, reduced, logits)
+    fill, mask = fill_of(networks, reduced, cover_of(logits[:, 4:]))
     if "detail" in stage.networks:
         glared, clean = signed(batch["glared"].float()), signed(batch["clean"].float())
         change = networks.detail(detail_input(glared, fill, factor)).float()
@@ -33,13 +34,6 @@ def paper_loss(networks: Networks, batch: Batch, factor: int, stage: Stage) -> T
         trusted = batch["labels"][:, :1] <= Mark.THING
     squares = (error / 2).unflatten(1, (4, -1))[:, :, :3].square().mean(2)  # on a scale of 0 to 1
     return loss + _L2_WEIGHT * (squares * pack(trusted)).mean()
-
-
-def fill_of(networks: Networks, reduced: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
-    """The fill, and the cells that it may change."""
-    cover = cover_of(logits[:, 4:])
-    mask = (networks.dilation(cover) > TAKE).float()
-    return networks.remover(reduced, cover * mask).float(), mask
 
 
 def _mask_entropy(logits: Tensor, labels: Tensor) -> Tensor:

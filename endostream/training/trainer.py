@@ -17,6 +17,7 @@ from endostream.engine.weights import Weights, write_weights
 from endostream.errors import EndostreamError
 from endostream.nets.blocks import signed
 from endostream.nets.cells import pack, unpack
+from endostream.nets.dilation import cover_of
 from endostream.nets.networks import Networks
 from endostream.training.batches import Batch, batches
 from endostream.training.board import Board, board_in
@@ -33,10 +34,10 @@ from endostream.training.checkpoint import (
 )
 from endostream.training.footage import Footage, refuse_without_glare, training_sources
 from endostream.training.loading import Stream, loaded, usual_workers
-from endostream.training.losses import stage_loss
+from endostream.training.losses import fill_of, stage_loss
 from endostream.training.mixing import Mixer
 from endostream.training.optimiser import Optimiser, optimiser_for
-from endostream.training.paper_loss import fill_of, paper_loss
+from endostream.training.paper_loss import paper_loss
 from endostream.training.quadruples import Synthesiser
 from endostream.training.recipe import Labels, Recipe, Stage
 from endostream.training.sources import split
@@ -241,6 +242,7 @@ def _samples(networks: Networks, batch: Batch, stage: Stage, team: Team) -> dict
     logits = networks.detector(reduced)
     rows = {"input": unpack(reduced)[:, :3], "glare": 2 * unpack(logits[:, :4].sigmoid()) - 1}
     if stage.networks != ["detector"]:
-        rows["filled"] = unpack(reduced.lerp(*fill_of(networks, reduced, logits)))[:, :3]
+        fill, mask = fill_of(networks, reduced, cover_of(logits[:, 4:]))
+        rows["filled"] = unpack(reduced.lerp(fill, mask))[:, :3]
         rows["clean"] = signed(batch["reduced_clean"][:, :3].float())
     return rows
