@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from endostream.nets import limits
 from endostream.nets.cells import Mix, cell_mean
 from endostream.nets.dilation import cover_unless
+from endostream.nets.grain import Grain
 from endostream.nets.networks import Networks
 from endostream.nets.smoother import State, smooth
 
@@ -67,12 +68,13 @@ class Smooth(nn.Module):
 class Remove(nn.Module):
     def __init__(self, networks: Networks) -> None:
         super().__init__()
-        self.remover = networks.remover
+        self.remover, self.grain = networks.remover, Grain()
         self.repeat = Mix(torch.ones(4, 1))
 
     def forward(self, reduced: Tensor, cover: Tensor, mask: Tensor) -> tuple[Tensor]:
         cover = self.repeat(mask) * _channels_first(cover)
-        fill = self.remover(_channels_first(reduced), cover)
+        reduced = _channels_first(reduced)
+        fill = self.grain(reduced, self.remover(reduced, cover), mask)
         return (_channels_last(fill),)
 
 

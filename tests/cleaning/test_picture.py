@@ -75,6 +75,22 @@ def test_a_blown_out_white_tip_on_a_dark_shaft_stays(cleaner, white):
     assert changed(cleaner(frame).image, frame, 12)[tip[..., 0]].mean() < 0.05
 
 
+def grain_of(picture, where):
+    green = picture[..., 1].astype(np.float32)
+    return (green - cv2.GaussianBlur(green, (0, 0), 1.5))[where].std()
+
+
+@pytest.mark.parametrize("noise", [0, 3])
+def test_a_wide_fill_has_the_grain_of_the_tissue_around_it(cleaner, noise):
+    speckle = np.random.default_rng(0).normal(0, noise, (288, 384, 1))
+    truth = np.add(speckle, (170, 75, 65)).round().astype(np.uint8)
+    cluster = np.random.default_rng(0).normal((190, 140), 9, (90, 2)).astype(int).tolist()
+    frame = with_glints(truth, cluster, radius=2)
+    middle = cv2.erode(changed(frame, truth, 150).view(np.uint8), np.ones((5, 5))) > 0
+    assert middle.sum() > 300
+    assert grain_of(cleaner(frame).image, middle) == pytest.approx(noise, abs=1)
+
+
 def test_monochrome_passes_through_and_says_so_unless_asked(cleaner):
     grey = glared()[..., [1, 1, 1]]
     result = cleaner(grey)
