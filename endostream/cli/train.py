@@ -21,11 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(
         parser, "default, two-stage-paper, or net1 to net5", "fine-tune these (default: none)"
     )
-    parser.add_argument(
-        "--compile",
-        action="store_true",
-        help="train the detector faster, by torch.compile; on a CPU it needs a C++ compiler",
-    )
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, recipes: str, start: str) -> None:
@@ -67,7 +62,6 @@ def run(arguments: argparse.Namespace) -> int:
     from endostream.training.trainer import train
 
     recipe = recipe_file(arguments.recipe or "default", SHIPPED_RECIPES)
-    options = arguments.weights, arguments.workers, arguments.compile
     with logging_redirect_tqdm():
-        print(train(arguments.data, recipe, arguments.out, *options))
+        print(train(arguments.data, recipe, arguments.out, arguments.weights, arguments.workers))
     return 0

@@ -71,29 +71,28 @@ def _clear_of_own_glare(labels: Tensor) -> Tensor:
 
 
 def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tensor:
-    # torch.compile cannot compare a tensor with a Mark, only with its value.
     marks, added, change = (pack(plane) for plane in labels.split(1, 1))
     spoilt = ((change.float() - 10) / 24).clamp(0, 1)
-    glare = ((marks == Mark.GLARE.value) | (added > 0)).float()
-    cover = torch.maximum((marks >= Mark.RIM.value).float(), spoilt)
-    glare_known = ((marks != Mark.UNSURE.value) & (marks != Mark.HALO.value)) | (added > 0)
+    glare = ((marks == Mark.GLARE) | (added > 0)).float()
+    cover = torch.maximum((marks >= Mark.RIM).float(), spoilt)
+    glare_known = ((marks != Mark.UNSURE) & (marks != Mark.HALO)) | (added > 0)
     # Where nothing is known, lean towards leaving it; a real rim's width is only a guess.
-    guessed = (marks > Mark.THING.value) & (marks < Mark.GLARE.value) & (spoilt < 0.6)
+    guessed = (marks > Mark.THING) & (marks < Mark.GLARE) & (spoilt < 0.6)
     cover_known = torch.where(guessed, torch.where(cover > 0.9, 0.3, 0.06), 1)
-    thing = ((marks == Mark.THING.value) & (cover == 0)).float()
+    thing = ((marks == Mark.THING) & (cover == 0)).float()
     # Amid glare a thing is hardest to keep, and sparing it leaves only the glints that touch it.
     amid = functional.avg_pool2d((added > 0).float().mean(1, keepdim=True), 5, 1, 2)
     stake = thing * (1 + (20 * amid).clamp(max=2))
     weights = 1 - thing + thing_weight * stake
     truth = torch.cat([glare, cover, thing], 1)
     # A thing need only be told from glare. Elsewhere the veto has nothing to stop.
-    contested = 1.5 * stake + 2.5 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN.value)
+    contested = 1.5 * stake + 2.5 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN)
     # Missing strong glare costs more than missing the edge of a halo.
     cover_weights = cover_known * (weights + 4 * glare + cover)
     weights = torch.cat([glare_known * weights, cover_weights, contested], 1)
     entropy = functional.binary_cross_entropy_with_logits(logits, truth, weights)
     # True masks are few and draw their own outline; Dice keeps their say over that outline.
-    has_mask = (marks == Mark.NOT_GLARE.value).flatten(1).any(1)[:, None, None, None]
+    has_mask = (marks == Mark.NOT_GLARE).flatten(1).any(1)[:, None, None, None]
     found, wanted = logits[:, :4].sigmoid() * has_mask, glare * has_mask
     dice = (2 * (found * wanted).sum() + 100) / (found.sum() + wanted.sum() + 100)
     return 15 * entropy + 0.25 * (1 - dice)

@@ -10,7 +10,6 @@ from statistics import fmean
 
 import torch
 from torch import Tensor, nn
-from torch._dynamo.exc import TorchDynamoException
 from tqdm import tqdm
 
 from endostream.engine.weights import Weights, write_weights
@@ -54,7 +53,6 @@ def train(
     out: Path,
     start_from: Path | None = None,
     workers: int | None = None,
-    compiled: bool = False,
 ) -> Path:
     """Train, or go on from the checkpoint in `out`. Returns the weights file."""
     recipe = Recipe.read(recipe_path)
@@ -72,45 +70,33 @@ def train(
         if recipe.hold_out and not validation:
             log.warning("nothing is validated: that needs a second recording, with glare")
         with joined(team):
-            trainer = Trainer(recipe, networks, out, team, workers, compiled)
+            trainer = Trainer(recipe, networks, out, team, workers)
             trainer.run(Mixer(footage, recipe.paired_share), validation)
     return trainer.weights_path
 
 
 class Objective(nn.Module):
-    """A stage's loss as a module, which is what DistributedDataParallel wraps."""
+    """A stage's loss as a module, which is what DistributedDataParallel wraps.
 
-    def __init__(
-        self, networks: Networks, stage: Stage, team: Team, compiled: bool = False
-    ) -> None:
+    Do not compile it: on a CPU, torch 2.13 then silently gets the deep layers' gradients wrong.
+    """
+
+    def __init__(self, networks: Networks, stage: Stage, team: Team) -> None:
         super().__init__()
         self.networks, self.stage, self.team = networks, stage, team
-        self.loss = paper_loss if stage.loss == "paper" else stage_loss
-        if compiled:
-            torch.compiler.reset()  # earlier stages' graphs would count against torch's limit
-            self.loss = torch.compile(self.loss, dynamic=False)
 
     def forward(self, batch: Batch, factor: int) -> Tensor:
         batch = {name: part.to(self.team.device, non_blocking=True) for name, part in batch.items()}
-        try:
-            with self.team.mixed_precision():
-                return self.loss(self.networks, batch, factor, self.stage)
-        except TorchDynamoException as error:
-            cause = " ".join(str(error).split("\n\n")[0].split())
-            raise EndostreamError(f"cannot compile; train without --compile: {cause}") from None
+        loss = paper_loss if self.stage.loss == "paper" else stage_loss
+        with self.team.mixed_precision():
+            return loss(self.networks, batch, factor, self.stage)
 
 
 class Trainer:
     def __init__(
-        self,
-        recipe: Recipe,
-        networks: Networks,
-        out: Path,
-        team: Team,
-        workers: int | None,
-        compiled: bool = False,
+        self, recipe: Recipe, networks: Networks, out: Path, team: Team, workers: int | None
     ) -> None:
-        self.recipe, self.out, self.team, self.compiled = recipe, out, team, compiled
+        self.recipe, self.out, self.team = recipe, out, team
         self.workers = usual_workers(team) if workers is None else workers
         self.networks = networks.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.checkpoint_path = out / "checkpoint.pt"
@@ -146,9 +132,7 @@ class Trainer:
         board: Board,
     ) -> None:
         optimiser = self._optimiser(stage, steps)
-        # torch 2.13 miscompiles the gradient of the detail network's padding.
-        compiled = self.compiled and stage.trains == "detector"
-        objective = self.team.in_step(Objective(self.networks, stage, self.team, compiled))
+        objective = self.team.in_step(Objective(self.networks, stage, self.team))
         losses, waited, started = [], 0.0, time.monotonic()
         numbers, quiet = range(self.step + 1, steps + 1), None if self.team.leads else True
         for step in tqdm(numbers, stage.trains, steps, initial=self.step, disable=quiet):

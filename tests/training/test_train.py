@@ -1,5 +1,3 @@
-from functools import partial
-
 import cv2
 import numpy as np
 import pytest
@@ -33,11 +31,11 @@ def footage(tmp_path):
 
 @pytest.fixture
 def train(footage, tmp_path, command):
-    def run(out="run", stages=STAGES, steps=3, more="", head="", options=()):
+    def run(out="run", stages=STAGES, steps=3, more="", head=""):
         lines = [f"- {{trains: {s}, steps: {steps}, batch: 2, crop: 32{more}}}\n" for s in stages]
         (tmp_path / "recipe.yaml").write_text(head + "stages:\n" + "".join(lines))
         words = [footage, "--out", tmp_path / out, "--recipe", tmp_path / "recipe.yaml"]
-        return command("train", *words, "--workers", 0, *options)
+        return command("train", *words, "--workers", 0)
 
     return run
 
@@ -55,28 +53,6 @@ def test_a_stage_changes_its_own_network_only(train, tmp_path):
     train(stages=STAGES[:2])
     after = Weights.read(tmp_path / "run/weights.safetensors").arrays
     assert {k.split(".")[0] for k in after if (after[k] != before[k]).any()} == {"remover"}
-
-
-def test_compiling_takes_the_whole_loss_and_trains_the_same(train, tmp_path, monkeypatch):
-    def backend(graph, inputs):
-        graphs.append(graph)
-        return graph
-
-    graphs = []
-    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
-    assert train("one", STAGES[::3])[0] == train("two", STAGES[::3], options=["--compile"])[0] == 0
-    assert len(graphs) == 1
-    one, two = (Weights.read(tmp_path / name / "weights.safetensors") for name in ("one", "two"))
-    assert one.checksum == two.checksum
-
-
-def test_a_compiler_that_fails_is_named(train, monkeypatch):
-    def backend(graph, inputs):
-        raise OSError("no g++")
-
-    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
-    status, error = train(options=["--compile"])
-    assert (status, "without --compile" in error, "no g++" in error) == (1, True, True)
 
 
 def test_an_interrupted_run_goes_on_from_its_checkpoint(train, monkeypatch):
