@@ -82,11 +82,11 @@ def _detection_loss(logits: Tensor, labels: Tensor, thing_weight: float) -> Tens
     thing = ((marks == Mark.THING) & (cover == 0)).float()
     # Amid glare a thing is hardest to keep, and sparing it leaves only the glints that touch it.
     amid = functional.avg_pool2d((added > 0).float().mean(1, keepdim=True), 5, 1, 2)
-    stake = thing * (1 + (20 * amid).clamp(max=2))
-    weights = 1 - thing + thing_weight * stake
+    stake = thing_weight * thing * (1 + (20 * amid).clamp(max=2))
+    weights = 1 - thing + stake
     truth = torch.cat([glare, cover, thing], 1)
     # A thing need only be told from glare. Elsewhere the veto has nothing to stop.
-    contested = 1.5 * stake + 2.5 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN)
+    contested = 0.75 * stake + 2.5 * glare + 0.5 * cover + 0.03 * (marks == Mark.PLAIN)
     # Missing strong glare costs more than missing the edge of a halo.
     cover_weights = cover_known * (weights + 4 * glare + cover)
     weights = torch.cat([glare_known * weights, cover_weights, contested], 1)
