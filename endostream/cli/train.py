@@ -19,7 +19,9 @@ SUMMARY = "train the networks on your own footage"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="FOOTAGE", help="a folder, read recursively")
     add_run_arguments(
-        parser, "default, two-stage-paper, or net1 to net5", "fine-tune these (default: none)"
+        parser,
+        "default, refine, two-stage-paper, or net1 to net5",
+        "fine-tune these (default: none)",
     )
 
 

@@ -11,9 +11,10 @@ from endostream.errors import EndostreamError
 from endostream.nets.config import Config
 
 SHIPPED_RECIPE = Path(__file__).parents[1] / "weights" / "default-recipe.yaml"
-SHIPPED_RECIPES = {"default": SHIPPED_RECIPE} | {
-    path.stem: path for path in sorted(Path(__file__).parent.glob("recipes/*.yaml"))
-}
+SHIPPED_RECIPES = {
+    "default": SHIPPED_RECIPE,
+    "refine": SHIPPED_RECIPE.with_name("refine-recipe.yaml"),
+} | {path.stem: path for path in sorted(Path(__file__).parent.glob("recipes/*.yaml"))}
 
 Point = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]  # frame, x, y
 Box = tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt]  # x, y, width, height

@@ -1,4 +1,4 @@
-# The stages that made default.safetensors. MODEL_CARD.md says how one run of them differs.
+# Trains from nothing, in about four hours of one core. refine-recipe.yaml goes on from its result.
 labels: default-labels.yaml
 shares:  # how often each part of the footage is drawn as tissue
   clips/robotic: 22

@@ -182,6 +182,19 @@ def test_networks_that_cannot_be_built_are_named(tmp_path, networks, cause):
         Recipe.read(tmp_path / "r")
 
 
+def test_refining_draws_on_the_same_footage_as_the_default():
+    default, refine = (Recipe.read(SHIPPED_RECIPES[name]) for name in ("default", "refine"))
+    assert refine.model_copy(update={"stages": default.stages}) == default
+
+
+def test_a_run_that_stops_between_stages_ends_as_an_unbroken_one(train, tmp_path):
+    train("whole", STAGES[::3])
+    train("parts", STAGES[:1])
+    train("parts", STAGES[::3])
+    whole, parts = (Weights.read(tmp_path / n / "weights.safetensors") for n in ("whole", "parts"))
+    assert whole.checksum == parts.checksum
+
+
 def test_the_shipped_labels_name_training_footage_only(shared_data):
     labels = Labels.read(SHIPPED_RECIPE.parent / Recipe.read(SHIPPED_RECIPE).labels)
     names = [*labels.things, *labels.glare, *labels.overlays]
