@@ -92,6 +92,19 @@ def test_a_fill_at_the_black_border_is_not_dark(cleaner):
     assert abs(error[changed(frame, truth, 60)].mean()) < 8
 
 
+def test_the_dark_rims_of_an_analogue_scope_are_not_spread_into_blotches(cleaner, shared_data):
+    darkening = []
+    for path in sorted(shared_data.glob("test/labelled/images/s14_*"))[::3]:
+        glare = cv2.imread(str(path.parents[1] / "masks" / path.name), 0) > 0
+        distance = cv2.distanceTransform((~glare).view(np.uint8), cv2.DIST_L2, 5)
+        cleaner.reset()
+        grey = cleaner(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)).image.mean(axis=2)
+        away = (distance > 6) & (grey > 30)
+        total, weight = (cv2.GaussianBlur(1.0 * x, (0, 0), 6) for x in (grey * away, away))
+        darkening.append(np.median((total / (weight + 1e-6) - grey)[distance <= 1]))
+    assert np.mean(darkening) < 3
+
+
 def grain_of(picture, where):
     green = picture[..., 1].astype(np.float32)
     return (green - cv2.GaussianBlur(green, (0, 0), 1.5))[where].std()
