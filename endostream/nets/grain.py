@@ -30,10 +30,12 @@ class Grain(nn.Module):
 
     def forward(self, reduced: Tensor, fill: Tensor, mask: Tensor) -> Tensor:
         rows, columns = mask.shape[2:]
+        mask = mask.float()  # as the filters are, whatever the networks' precision
         roughness = self.diagonals(reduced).abs().clamp(max=_ROUGHEST)
-        level = shrink(roughness * (1 - mask), 4, 10) / (shrink(1 - mask, 4, 10) + 1e-3)
+        level = shrink(roughness.float() * (1 - mask), 4, 10) / (shrink(1 - mask, 4, 10) + 1e-3)
         # Thin glare keeps the tissue's own grain, and a glint is too small to show any.
-        lost = (3 * (self.green(reduced) - self.green(fill))).clamp(0, 1) * mask
+        lost = (3 * (self.green(reduced) - self.green(fill))).clamp(0, 1).float() * mask
         depth = (3 * shrink(lost, 4, 2.5) - 0.6).clamp(0, 1)
         pattern = self.pattern.repeat(1, 1, rows // _PATTERN_SIDE + 1, columns // _PATTERN_SIDE + 1)
-        return fill + enlarge(_GAIN * level * depth, 4) * pattern[..., :rows, :columns]
+        strength = enlarge(_GAIN * level * depth, 4).to(fill.dtype)
+        return fill + strength * pattern[..., :rows, :columns]
