@@ -59,7 +59,7 @@ def test_it_stays_amid_dense_glints_too(cleaner, draw):
     frame, alone = with_glints(tissue(), scattered(500), radius=3), tissue()
     draw(frame)
     draw(alone)
-    assert changed(cleaner(frame).image, frame, 12)[changed(alone, tissue(), 120)].mean() < 0.12
+    assert changed(cleaner(frame).image, frame, 12)[changed(alone, tissue(), 120)].mean() < 0.1
 
 
 @pytest.mark.parametrize("white", [222, 255])
