@@ -38,6 +38,11 @@ class Chance(np.random.Generator):
         return cv2.warpAffine(picture, turn, (side, side), borderMode=cv2.BORDER_REFLECT)
 
 
+def xy(points: np.ndarray) -> np.ndarray:
+    """Places given as x + iy, as rows of x and y."""
+    return np.stack([points.real, points.imag], 1)
+
+
 def cut(picture: np.ndarray, centre: np.ndarray, span: int, side: int, smooth: bool) -> np.ndarray:
     """The square of `span` pixels about x, y, black past the edges, resized to `side`."""
     left, top = (int(c - span / 2) for c in centre)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from endostream.training.chance import Chance
+from endostream.training.chance import Chance, xy
 from endostream.training.marks import blur, whiteness
 
 _WIDEST_SMOOTH = 26  # reduced pixels
@@ -65,7 +65,7 @@ def render_streaks(chance: Chance, side: int, unit: int) -> np.ndarray:
 
 def _outline(spine: np.ndarray, across: np.ndarray) -> np.ndarray:
     points = np.concatenate([spine + across, (spine - across)[::-1]])
-    return np.stack([points.real, points.imag], 1).round().astype(np.int32)
+    return xy(points).round().astype(np.int32)
 
 
 def _bloomed(chance: Chance, shine: np.ndarray, unit: int) -> np.ndarray:

@@ -54,7 +54,6 @@ class BrightRegions:
         self.around = cv2.resize(cv2.medianBlur(small, 13), (width, height))
         self.white = whiteness(image)
         self.contrast = cv2.subtract(self.white, whiteness(self.around))
-        self.dark = cv2.subtract(whiteness(self.around), self.white) > 16
         self.bright = (self.contrast > 30) | (self.white > 228)
         _, self.regions, self.stats, _ = cv2.connectedComponentsWithStats(self.bright.view("u1"))
 
@@ -101,7 +100,8 @@ def mark_labelled(regions: BrightRegions, mask: np.ndarray) -> np.ndarray:
     marks = np.zeros(mask.shape, np.uint8)
     near = grow(mask, 3 * regions.unit)
     marks[near | grow(regions.shiny(), regions.unit)] = Mark.NOT_GLARE
-    marks[grow(mask, regions.unit) | (near & regions.dark)] = Mark.RIM
+    dark = cv2.subtract(whiteness(regions.around), regions.white) > 16
+    marks[grow(mask, regions.unit) | (near & dark)] = Mark.RIM
     marks[mask] = Mark.GLARE
     return marks
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from endostream.training.chance import Chance
+from endostream.training.chance import Chance, xy
 from endostream.training.marks import blur, whiteness
 
 _SUBPIXEL_BITS = 4
@@ -26,7 +26,7 @@ def paint(picture: np.ndarray, colour: np.ndarray, opacity: np.ndarray) -> np.nd
 def _stroke(side: int, points: np.ndarray, width: float) -> np.ndarray:
     """`points` are complex numbers, x + iy."""
     canvas = np.zeros((side, side), np.uint8)
-    line = (np.stack([points.real, points.imag], 1) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    line = (xy(points) * 2**_SUBPIXEL_BITS).astype(np.int32)
     cv2.polylines(canvas, [line], False, 255, max(1, round(width)), cv2.LINE_AA, _SUBPIXEL_BITS)
     return canvas.astype(np.float32) / 255
 
@@ -101,7 +101,7 @@ def slab(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
         [axis[0] - across, axis[0] + across, axis[2] + taper * across, axis[2] - taper * across]
     )
     shape = np.zeros((side, side), np.float32)
-    cv2.fillConvexPoly(shape, np.stack([corners.real, corners.imag], 1).astype(np.int32), 1)
+    cv2.fillConvexPoly(shape, xy(corners).astype(np.int32), 1)
     shape = np.clip(8 * blur(shape, chance.scale(0.015, 0.12) * width) - 3.5, 0, 1)
     levels = _shading(chance, side, unit, 400)
     levels *= 1 - chance.uniform(0, 0.6) * (1 - blur(shape, width / 5))
@@ -139,7 +139,7 @@ def steel(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
             face = size * (np.array([-1, 1, 1, -1]) * chance.scale(0.4, 3) + _BOX_SIDES)
             face += 0.2 * size * (chance.normal(size=4) + 1j * chance.normal(size=4))
         face = placed(face + complex(chance.uniform(-1.5, 1.8), chance.uniform(-0.4, 0.4)))
-        outline = [np.stack([face.real, face.imag], 1).astype(np.int32)]
+        outline = [xy(face).astype(np.int32)]
         blown = size > 0.3 and chance.happens(0.45)
         cv2.fillPoly(levels, outline, chance.uniform(250, 500) if blown else chance.scale(20, 200))
         if chance.happens(0.6):
@@ -238,12 +238,10 @@ def lettering(chance: Chance, picture: np.ndarray, unit: int) -> np.ndarray:
         centre = chance.integers(side, size=2).tolist()
         cv2.drawMarker(ink, centre, 255, int(chance.integers(7)), int(2 * height), weight)
     if chance.happens(0.3):  # an icon, where a letter would be
-        middle, radii = (
-            (left - int(height), top),
-            (int(height * r) for r in chance.uniform(0.4, 1, 2)),
-        )
+        middle = left - int(height), top
+        radii = [int(height * r) for r in chance.uniform(0.4, 1, 2)]
         turn, sweep = chance.uniform(120, 360, 2)
-        cv2.ellipse(ink, middle, tuple(radii), 3 * turn, 0, sweep, 255, weight, cv2.LINE_AA)
+        cv2.ellipse(ink, middle, radii, 3 * turn, 0, sweep, 255, weight, cv2.LINE_AA)
     dim = 190
     if chance.happens(0.25):
         dim = 110
